@@ -1,0 +1,229 @@
+package dev.idempotent.engine;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.idempotent.Idempotent;
+import dev.idempotent.Idempotent.Mode;
+import dev.idempotent.Refusal;
+import dev.idempotent.engine.Decision.Refuse;
+import dev.idempotent.store.Attempt;
+import dev.idempotent.store.Attempt.Option;
+import dev.idempotent.store.KeyStore;
+import dev.idempotent.store.Status;
+import dev.idempotent.store.StoreException;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides, for one store, whether a call runs, replays or is refused. */
+public final class Engine implements AutoCloseable {
+
+    private static final Logger log = LoggerFactory.getLogger(Engine.class);
+
+    private final KeyStore store;
+    private final EngineSettings settings;
+    private final boolean storeTimesOut;
+    private final Keeper keeper;
+    private final Waiters waiters;
+    private final LongAdder unguardedCalls = new LongAdder();
+    private final LongAdder lostLeases = new LongAdder();
+    private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
+
+    // Two random numbers and a counter make attempts unique across instances without a random draw for each.
+    private final UUID instance = UUID.randomUUID();
+    private final AtomicLong attempts = new AtomicLong(instance.getLeastSignificantBits());
+
+    /** Starts an engine. Closing it leaves the store open. */
+    public Engine(KeyStore store, EngineSettings settings) {
+        this.store = store;
+        this.settings = settings;
+        this.storeTimesOut = store.traits().contains(KeyStore.Trait.TIMES_OUT);
+        this.keeper = new Keeper(settings.lease());
+        this.waiters = new Waiters(store, settings.maxWaiters());
+    }
+
+    /** Tries the call once. The stage never fails: a store's failure is a decision too. */
+    public CompletableFuture<Decision> begin(Call call) {
+        return begin(call, false);
+    }
+
+    CompletableFuture<Decision> begin(Call call, boolean waiting) {
+        Attempt attempt = attempt(call, waiting);
+        boolean token = call.policy().mode() == Mode.TOKEN;
+        return ask(keys -> token ? keys.consume(attempt) : keys.claim(attempt))
+                .handle((status, failure) ->
+                        failure == null ? decide(call, attempt, status) : unavailable(call, attempt, failure));
+    }
+
+    /** Returns the means to try a call again and again, for as long as its policy waits. */
+    public Waiter waiter(Call call) {
+        return new Waiter(this, waiters, call);
+    }
+
+    /** Returns whether the store is one that could write this policy's records in the application's transaction. */
+    public boolean canJoin(Policy policy) {
+        return policy.onAbandoned() != Idempotent.OnAbandoned.REFUSE
+                && store.traits().contains(KeyStore.Trait.TRANSACTIONAL);
+    }
+
+    /** Sends one operation to the store, within the store timeout. Never throws; the stage may fail. */
+    public <T> CompletableFuture<T> ask(Function<KeyStore, CompletionStage<T>> operation) {
+        try {
+            CompletableFuture<T> answer = operation.apply(store).toCompletableFuture();
+            return storeTimesOut
+                    ? answer
+                    : answer.orTimeout(settings.storeTimeout().toNanos(), NANOSECONDS);
+        } catch (RuntimeException e) {
+            return failedFuture(e);
+        }
+    }
+
+    /** Returns the size of the largest result that is stored. */
+    public int maxResultSize() {
+        return Math.min(settings.maxResultSize(), store.maxResultSize());
+    }
+
+    /** Returns how many calls ran with no record because the store was down. */
+    public long unguardedCalls() {
+        return unguardedCalls.sum();
+    }
+
+    /** Returns how many calls found that their claim had become somebody else's. */
+    public long lostLeases() {
+        return lostLeases.sum();
+    }
+
+    /** Returns how many calls are running, or have ended and are not yet recorded. */
+    public int unsettled() {
+        return keeper.unsettled();
+    }
+
+    /** Returns how many duplicates are waiting. */
+    public int waiting() {
+        return waiters.size();
+    }
+
+    /** Blocks until every call that has begun is recorded, or the time is up. */
+    public void drain(Duration limit) {
+        keeper.drain(limit);
+    }
+
+    @Override
+    public void close() {
+        keeper.close();
+    }
+
+    private Attempt attempt(Call call, boolean waiting) {
+        Policy policy = call.policy();
+        Set<Option> options = EnumSet.noneOf(Option.class);
+        if (policy.reruns()) {
+            options.add(Option.TAKE_OVER);
+        }
+        if (policy.mode() == Mode.LOCK) {
+            options.add(Option.FENCE);
+        }
+        if (waiting) {
+            options.add(Option.NOTIFY);
+        }
+        if (store.inTransaction() && canJoin(policy)) {
+            options.add(Option.JOIN);
+        }
+        UUID owner = new UUID(instance.getMostSignificantBits(), attempts.incrementAndGet());
+        return new Attempt(call.id(), owner, call.fingerprint(), settings.lease(), settings.ttlOf(policy), options);
+    }
+
+    private Decision decide(Call call, Attempt attempt, Status status) {
+        return status instanceof Status.Acquired acquired
+                ? new Decision.Run(Execution.start(this, call, attempt, acquired.fence()))
+                : duplicate(call, status);
+    }
+
+    /** Returns what a call gets that meets another's record. */
+    public static Decision duplicate(Call call, Status status) {
+        Mode mode = call.policy().mode();
+        if (mode == Mode.TOKEN) {
+            return Refuse.with(status instanceof Status.Absent ? Refusal.TOKEN_INVALID : Refusal.DUPLICATE);
+        }
+        if (status instanceof Status.Done done) {
+            if (mode != Mode.REPLAY) {
+                return Refuse.with(Refusal.DUPLICATE);
+            }
+            if (!done.fingerprint().equals(call.fingerprint())) {
+                return Refuse.with(Refusal.PAYLOAD_MISMATCH);
+            }
+            return done.result().length == 0
+                    ? Refuse.with(Refusal.RESULT_UNAVAILABLE)
+                    : new Decision.Replay(done.result());
+        }
+        if (status instanceof Status.Abandoned abandoned) {
+            return Refuse.with(
+                    abandoned.fingerprint().equals(call.fingerprint())
+                            ? Refusal.OUTCOME_UNKNOWN
+                            : Refusal.PAYLOAD_MISMATCH);
+        }
+        if (status instanceof Status.Running running
+                && running.fingerprint() != null
+                && !running.fingerprint().equals(call.fingerprint())) {
+            return Refuse.with(Refusal.PAYLOAD_MISMATCH);
+        }
+        return new Refuse(mode == Mode.DEBOUNCE ? Refusal.DUPLICATE : Refusal.IN_PROGRESS, true, null);
+    }
+
+    private Decision unavailable(Call call, Attempt attempt, Throwable failure) {
+        Throwable cause =
+                failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+        warnSometimes(cause);
+        boolean notRun = cause instanceof StoreException e && !e.mayHaveRun();
+        boolean stray = !notRun && !attempt.wants(Option.JOIN);
+        if (stray) {
+            keeper.add(new StrayClaim(this, call, attempt));
+        }
+        if (settings.runOnStoreFailure()) {
+            unguardedCalls.increment();
+            return new Decision.Unguarded();
+        }
+        return new Refuse(Refusal.STORE_UNAVAILABLE, false, cause);
+    }
+
+    private void warnSometimes(Throwable cause) {
+        long due = nextWarning.get();
+        long now = System.nanoTime();
+        if (now - due >= 0 && nextWarning.compareAndSet(due, now + SECONDS.toNanos(10))) {
+            log.warn(
+                    "The store is unavailable, so calls {}",
+                    settings.runOnStoreFailure() ? "run unguarded" : "are refused",
+                    cause);
+        }
+    }
+
+    CompletableFuture<Boolean> free(Call call, Attempt attempt) {
+        return ask(keys -> call.policy().mode() == Mode.TOKEN ? keys.restore(attempt) : keys.release(attempt));
+    }
+
+    void leaseLost(Call call) {
+        lostLeases.increment();
+        log.warn(
+                "{} lost its claim on record {} while it ran, so another call may have run too",
+                call.operation(),
+                call.id());
+    }
+
+    Keeper keeper() {
+        return keeper;
+    }
+
+    Waiters waiters() {
+        return waiters;
+    }
+}

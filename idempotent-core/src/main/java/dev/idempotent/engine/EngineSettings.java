@@ -1,0 +1,27 @@
+package dev.idempotent.engine;
+
+import dev.idempotent.Idempotent;
+import java.time.Duration;
+
+/**
+ * What the engine is configured with.
+ *
+ * @param ttl the default for {@code REPLAY}, and for an abandoned {@code LOCK}
+ * @param runOnStoreFailure whether calls run unguarded while the store is down
+ */
+public record EngineSettings(
+        Duration lease,
+        Duration ttl,
+        Duration debounceTtl,
+        Duration storeTimeout,
+        int maxResultSize,
+        int maxWaiters,
+        boolean runOnStoreFailure) {
+
+    Duration ttlOf(Policy policy) {
+        if (policy.ttl() != null) {
+            return policy.ttl();
+        }
+        return policy.mode() == Idempotent.Mode.DEBOUNCE ? debounceTtl : ttl;
+    }
+}

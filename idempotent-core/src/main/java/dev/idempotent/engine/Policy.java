@@ -1,0 +1,62 @@
+package dev.idempotent.engine;
+
+import dev.idempotent.Idempotent.Mode;
+import dev.idempotent.Idempotent.OnAbandoned;
+import dev.idempotent.Idempotent.Scope;
+import dev.idempotent.store.SetupException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that the annotation and the template have in common, checked.
+ *
+ * @param ttl null for the mode's default
+ */
+public record Policy(
+        Mode mode,
+        @Nullable Duration ttl,
+        Duration waitFor,
+        boolean required,
+        Scope scope,
+        List<Class<? extends Throwable>> keepOn,
+        OnAbandoned onAbandoned,
+        String store,
+        String message) {
+
+    private static final Duration SHORTEST = Duration.ofMillis(1);
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+
+    /** Refuses settings that cannot work, or that the mode would silently ignore. */
+    public Policy {
+        if (ttl != null) {
+            requireInRange("ttl", ttl);
+        }
+        if (!waitFor.isZero()) {
+            requireInRange("waitFor", waitFor);
+        }
+        if (mode == Mode.TOKEN && (ttl != null || !waitFor.isZero() || onAbandoned == OnAbandoned.RERUN)) {
+            throw new SetupException(
+                    "A token is issued before any method sees it and is spent in one step, so ttl, waitFor and RERUN do not apply to TOKEN.",
+                    "Set idempotent.token.ttl for its lifetime, or use REPLAY.");
+        }
+    }
+
+    /** Refuses a duration that a store cannot keep. */
+    public static void requireInRange(String name, Duration duration) {
+        if (duration.compareTo(SHORTEST) < 0 || duration.compareTo(LONGEST) > 0) {
+            throw new SetupException(
+                    name + " is " + duration + ".", "Give a duration from 1ms to 100 years, such as 30s or 24h.");
+        }
+    }
+
+    boolean reruns() {
+        return onAbandoned == OnAbandoned.DEFAULT
+                ? mode == Mode.LOCK || mode == Mode.DEBOUNCE
+                : onAbandoned == OnAbandoned.RERUN;
+    }
+
+    boolean keeps(Throwable failure) {
+        return keepOn.stream().anyMatch(type -> type.isInstance(failure));
+    }
+}

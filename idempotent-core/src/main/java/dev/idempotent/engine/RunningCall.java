@@ -1,0 +1,160 @@
+package dev.idempotent.engine;
+
+import dev.idempotent.IdempotencyException;
+import dev.idempotent.Idempotent.Mode;
+import dev.idempotent.IdempotentContext;
+import dev.idempotent.store.RecordId;
+import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
+import java.net.http.HttpTimeoutException;
+import java.util.UUID;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A guarded method while it runs on this thread: its context, and the evidence for how it ended. */
+public final class RunningCall implements IdempotentContext {
+
+    private static final ThreadLocal<@Nullable RunningCall> CURRENT = new ThreadLocal<>();
+    private static final int MAX_CAUSES = 32;
+
+    private final @Nullable RunningCall outer;
+    private final Policy policy;
+    private final long fence;
+    private final @Nullable String transactionName;
+
+    private @Nullable RecordId id;
+    private volatile boolean released;
+    private boolean ownTransactionSeen;
+    private Commit ownCommit = Commit.NONE;
+    private boolean otherCommit;
+
+    private RunningCall(Policy policy, @Nullable RecordId id, long fence, @Nullable String transactionName) {
+        this.outer = CURRENT.get();
+        this.policy = policy;
+        this.id = id;
+        this.fence = fence;
+        this.transactionName = transactionName;
+    }
+
+    /**
+     * Makes a call the current one, until {@link #exit}.
+     *
+     * @param id null for a call without a key
+     * @param fence zero for a call that holds no lock
+     * @param transactionName the name of the transaction that the method is about to open, if it is
+     */
+    public static RunningCall enter(
+            Policy policy, @Nullable RecordId id, long fence, @Nullable String transactionName) {
+        RunningCall call = new RunningCall(policy, id, fence, transactionName);
+        CURRENT.set(call);
+        return call;
+    }
+
+    /** Returns the innermost call on this thread. */
+    public static @Nullable RunningCall current() {
+        return CURRENT.get();
+    }
+
+    /** Returns the call on this thread that already holds the lock, if any. */
+    public static @Nullable RunningCall holding(RecordId lock) {
+        RunningCall call = CURRENT.get();
+        while (call != null && !(call.fence != 0 && lock.equals(call.id))) {
+            call = call.outer;
+        }
+        return call;
+    }
+
+    /** Makes the enclosing call the current one again. */
+    public void exit() {
+        CURRENT.set(outer);
+    }
+
+    /** Notes that a write transaction began during this call, and returns where to report its end. */
+    public Consumer<Commit> transactionBegan(String name) {
+        boolean own = !ownTransactionSeen && name.equals(transactionName);
+        ownTransactionSeen |= own;
+        return commit -> {
+            if (own) {
+                ownCommit = commit;
+            }
+            if (commit != Commit.ROLLED_BACK) {
+                for (RunningCall call = own ? outer : this; call != null; call = call.outer) {
+                    call.otherCommit = true;
+                }
+            }
+        };
+    }
+
+    /** Returns what became of the transaction that the method opened. */
+    public Commit ownCommit() {
+        return ownCommit;
+    }
+
+    /** Returns whether some other write transaction committed during the call, or may have. */
+    public boolean committedElsewhere() {
+        return otherCommit;
+    }
+
+    /** Judges a call that returned. */
+    public Verdict returned(boolean reportsFailure) {
+        return released || reportsFailure ? Verdict.DECLINED : Verdict.RETURNED;
+    }
+
+    /** Judges a call that threw. */
+    public Verdict threw(Throwable failure) {
+        if (released) {
+            return Verdict.DECLINED;
+        }
+        if (policy.keeps(failure)) {
+            return Verdict.ANSWERED;
+        }
+        return otherCommit || timedOut(failure) ? Verdict.DOUBTFUL : Verdict.THREW;
+    }
+
+    /** Returns whether a request was sent and not answered. Clients share no type for that, but they do share names. */
+    private static boolean timedOut(Throwable failure) {
+        Throwable cause = failure;
+        // A nested refusal ran nothing, whatever its store's trouble was.
+        for (int depth = 0; cause != null && !(cause instanceof IdempotencyException) && depth < MAX_CAUSES; depth++) {
+            String name = cause.getClass().getSimpleName();
+            if (name.contains("ConnectTimeout")
+                    || name.contains("ConnectionRequestTimeout")
+                    || name.contains("AcquireTimeout")) {
+                return false;
+            }
+            if (cause instanceof SocketTimeoutException) {
+                return !"connect timed out".equalsIgnoreCase(cause.getMessage());
+            }
+            if (cause instanceof HttpTimeoutException
+                    || cause instanceof TimeoutException
+                    || name.contains("ReadTimeout")
+                    || (cause instanceof InterruptedIOException && "timeout".equals(cause.getMessage()))) {
+                return true;
+            }
+            cause = cause.getCause();
+        }
+        return false;
+    }
+
+    @Override
+    public String downstreamKey() {
+        if (id == null) {
+            id = new Hasher().add(UUID.randomUUID().toString()).toId();
+        }
+        return id.text();
+    }
+
+    @Override
+    public long fencingNumber() {
+        if (policy.mode() != Mode.LOCK || fence == 0) {
+            throw new IllegalStateException("Only a call that holds a LOCK has a fencing number");
+        }
+        return fence;
+    }
+
+    @Override
+    public void release() {
+        released = true;
+    }
+}

@@ -1,0 +1,87 @@
+package dev.idempotent.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.idempotent.store.KeyStore;
+import dev.idempotent.store.RecordId;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The duplicates that wait on this instance. Those of one record stand in a line, and only the first asks the store,
+ * so a crowd costs the store no more than one waiter does, and a lock is granted in order of arrival.
+ */
+final class Waiters {
+
+    private final Map<RecordId, Deque<Waiter>> lines = new HashMap<>();
+    private final KeyStore store;
+    private final int limit;
+    private final Duration poll;
+    private final AtomicBoolean subscribed = new AtomicBoolean();
+    private volatile int size;
+
+    Waiters(KeyStore store, int limit) {
+        this.store = store;
+        this.limit = limit;
+        this.poll = Duration.ofMillis(store.traits().contains(KeyStore.Trait.NOTIFIES) ? 250 : 25);
+    }
+
+    int size() {
+        return size;
+    }
+
+    Duration poll() {
+        return poll;
+    }
+
+    /** Puts the waiter at the end of its line, unless this instance holds enough already. */
+    boolean join(RecordId id, Waiter waiter) {
+        if (subscribed.compareAndSet(false, true)) {
+            store.subscribe(this::wake);
+        }
+        synchronized (this) {
+            if (size >= limit) {
+                return false;
+            }
+            size = size + 1;
+            lines.computeIfAbsent(id, unused -> new ArrayDeque<>()).add(waiter);
+        }
+        if (first(id) == waiter) {
+            waiter.wake();
+        }
+        return true;
+    }
+
+    void leave(RecordId id, Waiter waiter) {
+        boolean wasFirst;
+        synchronized (this) {
+            Deque<Waiter> line = requireNonNull(lines.get(id));
+            wasFirst = line.peek() == waiter;
+            line.remove(waiter);
+            size = size - 1;
+            if (line.isEmpty()) {
+                lines.remove(id);
+            }
+        }
+        if (wasFirst) {
+            wake(id);
+        }
+    }
+
+    void wake(RecordId id) {
+        Waiter waiter = size == 0 ? null : first(id);
+        if (waiter != null) {
+            waiter.wake();
+        }
+    }
+
+    synchronized @Nullable Waiter first(RecordId id) {
+        Deque<Waiter> line = lines.get(id);
+        return line == null ? null : line.peek();
+    }
+}

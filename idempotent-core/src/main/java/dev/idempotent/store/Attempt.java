@@ -1,0 +1,39 @@
+package dev.idempotent.store;
+
+import java.time.Duration;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * One call's try at a record. Every write carries it.
+ *
+ * @param owner unique to this attempt, so that a store can tell a resent write from a duplicate
+ * @param fingerprint the payload; when spending a token, the caller
+ * @param lease how long the claim stays live without a renewal
+ * @param ttl how long the record is kept after it is done, or after its lease lapses
+ */
+public record Attempt(
+        RecordId id, UUID owner, Fingerprint fingerprint, Duration lease, Duration ttl, Set<Option> options) {
+
+    /** Returns whether the attempt asks for the option. */
+    public boolean wants(Option option) {
+        return options.contains(option);
+    }
+
+    /** Returns this attempt with no lease: renewing it marks the outcome unknown at once. */
+    public Attempt lapsed() {
+        return new Attempt(id, owner, fingerprint, Duration.ZERO, ttl, options);
+    }
+
+    /** What an attempt may ask of the store. */
+    public enum Option {
+        /** Replace a claim whose lease has lapsed, if its fingerprint is equal. */
+        TAKE_OVER,
+        /** Return a fencing number. */
+        FENCE,
+        /** If another attempt is running, tell {@linkplain KeyStore#subscribe subscribers} when it ends. */
+        NOTIFY,
+        /** Write in the calling thread's {@linkplain KeyStore#inTransaction() transaction}. */
+        JOIN
+    }
+}
