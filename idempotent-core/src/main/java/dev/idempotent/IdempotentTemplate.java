@@ -23,7 +23,12 @@ public interface IdempotentTemplate {
             throws E;
 
     /** Runs work that has no result. A duplicate of a finished {@code REPLAY} call returns without running. */
-    <E extends Exception> void execute(IdempotentCall call, Task<E> task) throws E;
+    default <E extends Exception> void execute(IdempotentCall call, Task<E> task) throws E {
+        execute(call, Boolean.class, () -> {
+            task.run();
+            return true;
+        });
+    }
 
     /**
      * Looks up a record by what it was made from.

@@ -10,7 +10,9 @@ public interface IdempotentTokens {
      *
      * @throws IdempotencyException with {@code too-many-tokens} or {@code store-unavailable}
      */
-    Token issue();
+    default Token issue() {
+        return issue("");
+    }
 
     /** Issues a token for methods that name a {@link Idempotent#store() store} of their own. */
     Token issue(String store);

@@ -15,11 +15,6 @@ public record Call(String operation, Policy policy, RecordId id, Fingerprint fin
 
     /** Returns the exception that tells the caller of a refusal. */
     public IdempotencyException refuse(Refusal refusal, String reason, @Nullable Throwable cause) {
-        return new IdempotencyException(
-                refusal,
-                operation + " " + reason,
-                id.text(),
-                policy.message().isEmpty() ? null : policy.message(),
-                cause);
+        return policy.refuse(refusal, operation + " " + reason, id.text(), cause);
     }
 }

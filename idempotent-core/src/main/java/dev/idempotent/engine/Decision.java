@@ -10,8 +10,8 @@ public sealed interface Decision {
     /** Run the method, and end the execution however it turns out. */
     record Run(Execution execution) implements Decision {}
 
-    /** Run the method with no record: the store is down, and the application chose availability. */
-    record Unguarded() implements Decision {}
+    /** Run the method with no claim of its own: it holds the lock already, or the store is down and may be skipped. */
+    record Unguarded(long fence) implements Decision {}
 
     /** Answer with the first call's result. */
     @SuppressWarnings("ArrayRecordComponent") // Results can be large, and are never compared.

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.idempotent.IdempotencyException;
 import dev.idempotent.Idempotent;
 import dev.idempotent.Idempotent.Mode;
 import dev.idempotent.Refusal;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,22 +48,25 @@ public final class Engine implements AutoCloseable {
 
     /** Starts an engine. Closing it leaves the store open. */
     public Engine(KeyStore store, EngineSettings settings) {
+        this(store, settings, Keeper.start(settings.lease()));
+    }
+
+    Engine(KeyStore store, EngineSettings settings, Keeper keeper) {
         this.store = store;
         this.settings = settings;
         this.storeTimesOut = store.traits().contains(KeyStore.Trait.TIMES_OUT);
-        this.keeper = new Keeper(settings.lease());
+        this.keeper = keeper;
         this.waiters = new Waiters(store, settings.maxWaiters());
     }
 
     /** Tries the call once. The stage never fails: a store's failure is a decision too. */
     public CompletableFuture<Decision> begin(Call call) {
-        return begin(call, false);
+        return begin(call, false, false);
     }
 
-    CompletableFuture<Decision> begin(Call call, boolean waiting) {
-        Attempt attempt = attempt(call, waiting);
-        boolean token = call.policy().mode() == Mode.TOKEN;
-        return ask(keys -> token ? keys.consume(attempt) : keys.claim(attempt))
+    CompletableFuture<Decision> begin(Call call, boolean waiting, boolean mayJoin) {
+        Attempt attempt = attempt(call, waiting, mayJoin);
+        return take(call, attempt)
                 .handle((status, failure) ->
                         failure == null ? decide(call, attempt, status) : unavailable(call, attempt, failure));
     }
@@ -87,6 +92,24 @@ public final class Engine implements AutoCloseable {
         } catch (RuntimeException e) {
             return failedFuture(e);
         }
+    }
+
+    /**
+     * Blocks for a store's answer.
+     *
+     * @throws IdempotencyException with {@code store-unavailable}
+     */
+    public static <T> T await(CompletableFuture<T> answer) {
+        try {
+            return answer.join();
+        } catch (CompletionException e) {
+            throw storeUnavailable(e.getCause());
+        }
+    }
+
+    /** Returns the refusal for a store's failure outside any call. */
+    public static IdempotencyException storeUnavailable(@Nullable Throwable cause) {
+        return new IdempotencyException(Refusal.STORE_UNAVAILABLE, "the store did not answer", null, null, cause);
     }
 
     /** Returns the size of the largest result that is stored. */
@@ -124,7 +147,7 @@ public final class Engine implements AutoCloseable {
         keeper.close();
     }
 
-    private Attempt attempt(Call call, boolean waiting) {
+    private Attempt attempt(Call call, boolean waiting, boolean mayJoin) {
         Policy policy = call.policy();
         Set<Option> options = EnumSet.noneOf(Option.class);
         if (policy.reruns()) {
@@ -136,7 +159,7 @@ public final class Engine implements AutoCloseable {
         if (waiting) {
             options.add(Option.NOTIFY);
         }
-        if (store.inTransaction() && canJoin(policy)) {
+        if (mayJoin && canJoin(policy) && store.inTransaction()) {
             options.add(Option.JOIN);
         }
         UUID owner = new UUID(instance.getMostSignificantBits(), attempts.incrementAndGet());
@@ -191,7 +214,7 @@ public final class Engine implements AutoCloseable {
         }
         if (settings.runOnStoreFailure()) {
             unguardedCalls.increment();
-            return new Decision.Unguarded();
+            return new Decision.Unguarded(0);
         }
         return new Refuse(Refusal.STORE_UNAVAILABLE, false, cause);
     }
@@ -205,6 +228,10 @@ public final class Engine implements AutoCloseable {
                     settings.runOnStoreFailure() ? "run unguarded" : "are refused",
                     cause);
         }
+    }
+
+    CompletableFuture<Status> take(Call call, Attempt attempt) {
+        return ask(keys -> call.policy().mode() == Mode.TOKEN ? keys.consume(attempt) : keys.claim(attempt));
     }
 
     CompletableFuture<Boolean> free(Call call, Attempt attempt) {

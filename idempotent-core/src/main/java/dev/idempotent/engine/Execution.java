@@ -8,7 +8,6 @@ import dev.idempotent.store.Attempt;
 import dev.idempotent.store.Attempt.Option;
 import dev.idempotent.store.RecordId;
 import dev.idempotent.store.Status;
-import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -79,7 +78,7 @@ public final class Execution {
         return record(
                 ending,
                 result,
-                System.nanoTime() + attempt.lease().plus(attempt.ttl()).toNanos());
+                engine.keeper().now() + attempt.lease().plus(attempt.ttl()).toNanos());
     }
 
     /** Writes the ending in the transaction that holds the claim. If this fails, that transaction must not commit. */
@@ -87,21 +86,20 @@ public final class Execution {
         return write(ending, result);
     }
 
-    /** Returns the execution that carries on under a lease, after the transaction that held the claim has ended. */
+    /** Returns the execution that carries on under a lease, after the transaction that held the claim has committed. */
     public Execution afterTransaction() {
-        Set<Option> options = EnumSet.copyOf(attempt.options());
-        options.remove(Option.JOIN);
-        return start(
-                engine,
-                call,
-                new Attempt(id(), attempt.owner(), attempt.fingerprint(), attempt.lease(), attempt.ttl(), options),
-                fence);
+        return start(engine, call, outsideTransaction(), fence);
     }
 
-    /** Claims the record again, after a rollback took the claim with it. Answers whether the claim was won. */
-    public CompletableFuture<Boolean> reclaim() {
-        return engine.ask(keys -> call.policy().mode() == Mode.TOKEN ? keys.consume(attempt) : keys.claim(attempt))
-                .handle((status, failure) -> status instanceof Status.Acquired);
+    /** Claims the record again, after a rollback took the claim with it. Answers null if that fails. */
+    public CompletableFuture<@Nullable Execution> reclaim() {
+        return engine.take(call, outsideTransaction())
+                .<@Nullable Execution>handle(
+                        (status, failure) -> status instanceof Status.Acquired ? afterTransaction() : null);
+    }
+
+    private Attempt outsideTransaction() {
+        return new Attempt(id(), attempt.owner(), attempt.fingerprint(), attempt.lease(), attempt.ttl(), Set.of());
     }
 
     /** Lets this instance's waiters look again, after a transaction has settled the record. */
@@ -110,7 +108,7 @@ public final class Execution {
     }
 
     private void startLease() {
-        renewalDue = System.nanoTime() + attempt.lease().toNanos() / 3;
+        renewalDue = engine.keeper().now() + attempt.lease().toNanos() / 3;
         leased = true;
         engine.keeper().add(this);
     }
@@ -120,7 +118,7 @@ public final class Execution {
             leased = false;
         }
         return write(ending, result).handle((owned, failure) -> {
-            long now = System.nanoTime();
+            long now = engine.keeper().now();
             if (failure != null && now - giveUp < 0) {
                 backlog = new Backlog(ending, result, now + RETRY_PAUSE, giveUp);
                 engine.keeper().add(this);
@@ -186,6 +184,12 @@ public final class Execution {
         if (lost.compareAndSet(false, true)) {
             engine.leaseLost(call);
         }
+    }
+
+    /** Cheaper than an identity hash, and keeps the order in which the timer visits executions repeatable. */
+    @Override
+    public int hashCode() {
+        return id().hashCode();
     }
 
     /** An ending that the store has not taken yet. */

@@ -2,6 +2,8 @@ package dev.idempotent.engine;
 
 import dev.idempotent.store.Fingerprint;
 import dev.idempotent.store.RecordId;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -83,6 +85,21 @@ public final class Hasher {
             length += count;
         }
         return this;
+    }
+
+    /** Adds the rest of a stream, with no boundary. */
+    public Hasher append(InputStream in) throws IOException {
+        byte[] piece = new byte[BUFFER_LIMIT];
+        for (int count; (count = in.read(piece)) >= 0; ) {
+            append(piece, 0, count);
+        }
+        return this;
+    }
+
+    /** Returns a few bytes that stand for all that was added, and uses this hasher up. Short input is not hashed. */
+    public byte[] summary() {
+        Hasher whole = new Hasher().add(this);
+        return Arrays.copyOf(whole.buffer, whole.length);
     }
 
     /** Returns the digest, and uses this hasher up. */

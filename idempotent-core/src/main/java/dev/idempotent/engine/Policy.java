@@ -1,8 +1,10 @@
 package dev.idempotent.engine;
 
+import dev.idempotent.IdempotencyException;
 import dev.idempotent.Idempotent.Mode;
 import dev.idempotent.Idempotent.OnAbandoned;
 import dev.idempotent.Idempotent.Scope;
+import dev.idempotent.Refusal;
 import dev.idempotent.store.SetupException;
 import java.time.Duration;
 import java.util.List;
@@ -48,6 +50,15 @@ public record Policy(
             throw new SetupException(
                     name + " is " + duration + ".", "Give a duration from 1ms to 100 years, such as 30s or 24h.");
         }
+    }
+
+    /** Returns the exception for a call that was refused before it had a record. */
+    public IdempotencyException refuse(Refusal refusal, String reason) {
+        return refuse(refusal, reason, null, null);
+    }
+
+    IdempotencyException refuse(Refusal refusal, String reason, @Nullable String recordId, @Nullable Throwable cause) {
+        return new IdempotencyException(refusal, reason, recordId, message.isEmpty() ? null : message, cause);
     }
 
     boolean reruns() {

@@ -21,7 +21,7 @@ final class StrayClaim {
 
     // Only the timer touches these.
     private @Nullable CompletableFuture<Boolean> release;
-    private long due = System.nanoTime();
+    private long due;
     private long pause = MILLISECONDS.toNanos(50);
     private long giveUp;
     private boolean answered;
@@ -30,6 +30,7 @@ final class StrayClaim {
         this.engine = engine;
         this.call = call;
         this.attempt = attempt;
+        this.due = engine.keeper().now();
         this.giveUp = due + attempt.lease().plus(attempt.ttl()).toNanos();
     }
 

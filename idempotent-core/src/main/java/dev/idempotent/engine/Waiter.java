@@ -25,13 +25,17 @@ public final class Waiter implements AutoCloseable {
         this.call = call;
     }
 
-    /** Tries the call. */
-    public CompletableFuture<Decision> begin() {
+    /**
+     * Tries the call.
+     *
+     * @param mayJoin whether the method's writes belong to this thread's transaction
+     */
+    public CompletableFuture<Decision> begin(boolean mayJoin) {
         if (inLine) {
             // Armed before the store is asked, so that an ending in between is not missed.
             signal = new CompletableFuture<>();
         }
-        return engine.begin(call, inLine);
+        return engine.begin(call, inLine, mayJoin);
     }
 
     /** Completes with true when it is worth trying again, and with false when the call may wait no longer. */

@@ -1,5 +1,7 @@
 package dev.idempotent.store;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.idempotent.store.Entry.State;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
@@ -11,13 +13,23 @@ public abstract class AbstractKeyStore implements KeyStore {
     /** Applies the rule to a record atomically. The rule has no side effects, so it can be tried again. */
     protected abstract <T> CompletionStage<T> update(RecordId id, Rule<T> rule);
 
+    /**
+     * Answers a claim that was just won with a number greater than any that an earlier owner of the record was given,
+     * or, if the attempt is no longer the owner, with {@link Status#BUSY}.
+     */
+    protected abstract CompletionStage<Status> fence(Attempt attempt);
+
     @Override
     public CompletionStage<Status> claim(Attempt attempt) {
-        return update(
+        CompletionStage<Status> claim = update(
                 attempt.id(),
-                (entry, now) -> entry == null || entry.yieldsTo(attempt, now.millis())
-                        ? new Change<>(Entry.running(attempt, now.millis()), new Status.Acquired(now.sequence()))
-                        : new Change<>(entry, entry.status(now.millis())));
+                (entry, now) -> entry == null || entry.yieldsTo(attempt, now)
+                        ? new Change<>(Entry.running(attempt, now), Status.ACQUIRED)
+                        : new Change<>(entry, entry.status(now)));
+        return attempt.wants(Attempt.Option.FENCE)
+                ? claim.thenCompose(
+                        status -> status instanceof Status.Acquired ? fence(attempt) : completedFuture(status))
+                : claim;
     }
 
     @Override
@@ -25,7 +37,7 @@ public abstract class AbstractKeyStore implements KeyStore {
         return update(
                 attempt.id(),
                 (entry, now) -> entry != null && entry.is(State.RUNNING, attempt)
-                        ? new Change<>(Entry.running(attempt, now.millis()), true)
+                        ? new Change<>(Entry.running(attempt, now), true)
                         : new Change<>(entry, false));
     }
 
@@ -34,7 +46,7 @@ public abstract class AbstractKeyStore implements KeyStore {
         return update(
                 attempt.id(),
                 (entry, now) -> entry == null || entry.owner().equals(attempt.owner())
-                        ? new Change<>(Entry.done(attempt, result, now.millis()), true)
+                        ? new Change<>(Entry.done(attempt, result, now), true)
                         : new Change<>(entry, false));
     }
 
@@ -49,8 +61,7 @@ public abstract class AbstractKeyStore implements KeyStore {
 
     @Override
     public CompletionStage<Status> find(RecordId id) {
-        return update(
-                id, (entry, now) -> new Change<>(entry, entry == null ? Status.ABSENT : entry.status(now.millis())));
+        return update(id, (entry, now) -> new Change<>(entry, entry == null ? Status.ABSENT : entry.status(now)));
     }
 
     @Override
@@ -63,22 +74,21 @@ public abstract class AbstractKeyStore implements KeyStore {
         return update(
                 id,
                 (entry, now) -> entry == null
-                        ? new Change<>(
-                                Entry.token(State.ISSUED, Entry.NOBODY, holder, now.millis() + ttl.toMillis()), true)
+                        ? new Change<>(Entry.token(State.ISSUED, Entry.NOBODY, holder, now + ttl.toMillis()), true)
                         : new Change<>(entry, false));
     }
 
     @Override
     public CompletionStage<Status> consume(Attempt attempt) {
         return update(attempt.id(), (entry, now) -> {
-            if (entry == null || !entry.isTokenOf(attempt, now.millis())) {
+            if (entry == null || !entry.isTokenOf(attempt, now)) {
                 return new Change<>(entry, Status.ABSENT);
             }
             return entry.state() == State.ISSUED || entry.is(State.SPENT, attempt)
                     ? new Change<>(
                             Entry.token(State.SPENT, attempt.owner(), entry.fingerprint(), entry.expiry()),
                             Status.ACQUIRED)
-                    : new Change<>(entry, entry.status(now.millis()));
+                    : new Change<>(entry, entry.status(now));
         });
     }
 
@@ -95,17 +105,9 @@ public abstract class AbstractKeyStore implements KeyStore {
     /** Decides what becomes of a record. */
     @FunctionalInterface
     protected interface Rule<T> {
-        /** Decides for an entry, which is null if it is missing or has expired. */
-        Change<T> apply(@Nullable Entry entry, Moment now);
+        /** Decides for an entry, which is null if it is missing or has expired, at a time in the store's milliseconds. */
+        Change<T> apply(@Nullable Entry entry, long now);
     }
-
-    /**
-     * When a rule is applied.
-     *
-     * @param millis the store's clock
-     * @param sequence greater than at any earlier write of the same record
-     */
-    public record Moment(long millis, long sequence) {}
 
     /**
      * What a rule decided.

@@ -51,7 +51,7 @@ public final class MemoryKeyStore extends AbstractKeyStore {
         entries.compute(id, (key, stored) -> {
             long now = clock.getAsLong();
             Entry live = stored == null || stored.expiry() <= now ? null : stored;
-            Change<T> change = rule.apply(live, new Moment(now, sequence.incrementAndGet()));
+            Change<T> change = rule.apply(live, now);
             // Work that has been admitted may always store its result.
             if (stored == null && change.entry() != null && size.get() >= capacity) {
                 answer.completeExceptionally(StoreException.notRun(
@@ -63,6 +63,17 @@ public final class MemoryKeyStore extends AbstractKeyStore {
             return change.entry();
         });
         return answer;
+    }
+
+    @Override
+    protected CompletionStage<Status> fence(Attempt attempt) {
+        return update(
+                attempt.id(),
+                (entry, now) -> new Change<>(
+                        entry,
+                        entry != null && entry.is(Entry.State.RUNNING, attempt)
+                                ? new Status.Acquired(sequence.incrementAndGet())
+                                : Status.BUSY));
     }
 
     private void sweep() {
@@ -80,8 +91,8 @@ public final class MemoryKeyStore extends AbstractKeyStore {
 
     @Override
     public Set<Trait> traits() {
-        // With one instance, the engine sees every ending itself.
-        return Set.of(Trait.TIMES_OUT, Trait.NOTIFIES);
+        // It needs no notices: with one instance, the engine sees every ending itself.
+        return Set.of(Trait.TIMES_OUT);
     }
 
     @Override

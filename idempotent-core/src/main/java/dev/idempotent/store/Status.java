@@ -11,6 +11,9 @@ public sealed interface Status {
     /** The attempt owns the record, and asked for no fencing number. */
     Status ACQUIRED = new Acquired(0);
 
+    /** Another attempt holds the record, and nothing more can be seen. */
+    Status BUSY = new Running(null);
+
     /** There is no live record, or no token for this caller. */
     record Absent() implements Status {}
 

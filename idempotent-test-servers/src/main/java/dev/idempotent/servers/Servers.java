@@ -1,0 +1,140 @@
+package dev.idempotent.servers;
+
+import static org.awaitility.Awaitility.await;
+
+import java.sql.DriverManager;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+import org.testcontainers.DockerClientFactory;
+import org.testcontainers.containers.GenericContainer;
+
+/**
+ * One server of each kind for a whole JVM: in a container where a Docker engine answers, otherwise a local process.
+ * Tests that stop, pause or reconfigure a server start their own.
+ */
+public final class Servers {
+
+    private static final Map<String, Address> STARTED = new HashMap<>();
+
+    private Servers() {}
+
+    /** Returns the shared Redis. */
+    public static Address redis() {
+        return shared("redis:7", 6379, Map.of(), () -> RedisServer.start().port());
+    }
+
+    /** Returns the JDBC URL of the shared PostgreSQL. */
+    public static String postgres() {
+        Address address =
+                shared("postgres:15", 5432, Map.of("POSTGRES_HOST_AUTH_METHOD", "trust"), Servers::startPostgres);
+        return connectable("jdbc:postgresql://" + address + "/postgres?user=postgres");
+    }
+
+    /** Returns the JDBC URL of the shared MariaDB. */
+    public static String mariadb() {
+        Address address =
+                shared("mariadb:10.11", 3306, Map.of("MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1"), Servers::startMariaDb);
+        return connectable("jdbc:mariadb://" + address + "/idempotent?user=root&createDatabaseIfNotExist=true");
+    }
+
+    private static synchronized Address shared(
+            String image, int port, Map<String, String> environment, IntSupplier local) {
+        return STARTED.computeIfAbsent(image, unused -> {
+            if (!DockerClientFactory.instance().isDockerAvailable()) {
+                return new Address("127.0.0.1", local.getAsInt());
+            }
+            GenericContainer<?> container = new GenericContainer<>(image);
+            container.withEnv(environment).withExposedPorts(port).start();
+            return new Address(container.getHost(), container.getMappedPort(port));
+        });
+    }
+
+    private static int startPostgres() {
+        int port = LocalProcess.freePort();
+        new LocalProcess()
+                .start(asUser(
+                        "postgres",
+                        LocalProcess.program("initdb", "postgresql"),
+                        "-D",
+                        "data",
+                        "-U",
+                        "postgres",
+                        "-A",
+                        "trust",
+                        "-E",
+                        "UTF8",
+                        "--no-sync"))
+                .awaitSuccess()
+                .start(asUser(
+                        "postgres",
+                        LocalProcess.program("postgres", "postgresql"),
+                        "-D",
+                        "data",
+                        "-h",
+                        "127.0.0.1",
+                        "-p",
+                        "" + port,
+                        "-k",
+                        "",
+                        "-N",
+                        "200"))
+                .awaitPort(port);
+        return port;
+    }
+
+    private static int startMariaDb() {
+        int port = LocalProcess.freePort();
+        LocalProcess server = new LocalProcess();
+        String data = "--datadir=" + server.directory().resolve("data");
+        server.start(asUser(
+                        "mysql",
+                        LocalProcess.program("mariadb-install-db", "mariadb-server"),
+                        "--no-defaults",
+                        data,
+                        "--auth-root-authentication-method=normal",
+                        "--skip-test-db"))
+                .awaitSuccess()
+                .start(asUser(
+                        "mysql",
+                        LocalProcess.program("mariadbd", "mariadb-server"),
+                        "--no-defaults",
+                        data,
+                        "--bind-address=127.0.0.1",
+                        "--port=" + port,
+                        "--socket=socket"))
+                .awaitPort(port);
+        return port;
+    }
+
+    /** Servers refuse to run as root. */
+    private static List<String> asUser(String user, String... command) {
+        Stream<String> prefix = "root".equals(System.getProperty("user.name"))
+                ? Stream.of("setpriv", "--reuid=" + user, "--regid=" + user, "--clear-groups")
+                : Stream.of();
+        return Stream.concat(prefix, Stream.of(command)).toList();
+    }
+
+    private static String connectable(String url) {
+        await().atMost(Duration.ofMinutes(1))
+                .pollDelay(Duration.ZERO)
+                .ignoreExceptions()
+                .until(() -> {
+                    try (java.sql.Connection connection = DriverManager.getConnection(url)) {
+                        return connection.isValid(1);
+                    }
+                });
+        return url;
+    }
+
+    /** Where a server listens. */
+    public record Address(String host, int port) {
+        @Override
+        public String toString() {
+            return host + ":" + port;
+        }
+    }
+}
