@@ -1,0 +1,86 @@
+package dev.idempotent.redis;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.idempotent.store.StoreException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One operation of the script, from the moment it is queued until it is answered. */
+final class Command<T> {
+
+    /** Records above this size travel on a connection of their own. The script knows the same number. */
+    static final int LARGE = 32_768;
+
+    final Operation operation;
+    final int options;
+    final byte[] key;
+    final byte[] record;
+    final byte[] life;
+    final long deadline;
+    final CompletableFuture<T> answer = new CompletableFuture<>();
+    private final Function<byte[], T> reader;
+
+    volatile boolean sent;
+    volatile boolean large;
+    volatile @Nullable Throwable lastFailure;
+
+    Command(
+            Operation operation,
+            int options,
+            byte[] key,
+            byte[] record,
+            long life,
+            long deadline,
+            Function<byte[], T> reader) {
+        this.operation = operation;
+        this.options = options;
+        this.key = key;
+        this.record = record;
+        this.life = Long.toString(life).getBytes(US_ASCII);
+        this.deadline = deadline;
+        this.reader = reader;
+        this.large = record.length > LARGE;
+    }
+
+    void complete(byte[] reply) {
+        answer.complete(reader.apply(reply));
+    }
+
+    void fail(String message, @Nullable Throwable cause) {
+        answer.completeExceptionally(
+                sent ? StoreException.inDoubt(message, cause) : StoreException.notRun(message, cause));
+    }
+
+    /** Fails the command if its time is up, and returns whether it needs no more attention. */
+    boolean expire(long now) {
+        if (now - deadline >= 0 && !answer.isDone()) {
+            fail("Redis did not answer within the store timeout", lastFailure);
+        }
+        return answer.isDone();
+    }
+
+    /** The operations, by the letters that the script knows them by. */
+    enum Operation {
+        CLAIM('c', true),
+        RENEW('r', true),
+        COMPLETE('d', true),
+        RELEASE('x', false),
+        FIND('f', false),
+        REMOVE('X', false),
+        ISSUE('i', false),
+        CONSUME('s', true),
+        RESTORE('b', false);
+
+        final byte letter;
+
+        /** Whether work could run twice if a failover lost this write. */
+        final boolean mustReplicate;
+
+        Operation(char letter, boolean mustReplicate) {
+            this.letter = (byte) letter;
+            this.mustReplicate = mustReplicate;
+        }
+    }
+}
