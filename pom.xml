@@ -23,6 +23,11 @@
 
   <modules>
     <module>idempotent-core</module>
+    <module>idempotent-testkit</module>
+    <module>idempotent-test-servers</module>
+    <module>idempotent-stores/redis</module>
+    <module>idempotent-spring-boot-starter</module>
+    <module>idempotent-integration-tests/http</module>
   </modules>
 
   <properties>
@@ -53,7 +58,6 @@
         <configuration>
           <argLine>-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
-          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
@@ -79,6 +83,7 @@
     <profile>
       <id>lint</id>
       <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <error-prone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</error-prone>
       </properties>
       <build>
@@ -98,7 +103,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
                 <arg>-XDcompilePolicy=simple</arg>

@@ -1,0 +1,20 @@
+package dev.idempotent.spring.aop;
+
+import dev.idempotent.Idempotent;
+import dev.idempotent.spring.operation.Operations;
+import java.lang.reflect.Method;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.core.annotation.AnnotationUtils;
+
+/** Matches the methods that have {@link Idempotent}. */
+class AnnotatedMethods extends StaticMethodMatcherPointcut {
+
+    AnnotatedMethods() {
+        setClassFilter(type -> AnnotationUtils.isCandidateClass(type, Idempotent.class));
+    }
+
+    @Override
+    public boolean matches(Method method, Class<?> type) {
+        return Operations.annotation(method, type) != null;
+    }
+}

@@ -1,0 +1,179 @@
+package dev.idempotent.spring.autoconfigure;
+
+import dev.idempotent.CallerResolver;
+import dev.idempotent.IdempotentTemplate;
+import dev.idempotent.engine.EngineSettings;
+import dev.idempotent.spring.aop.Exchange;
+import dev.idempotent.spring.aop.IdempotentAdvisor;
+import dev.idempotent.spring.aop.Invocations;
+import dev.idempotent.spring.aop.TransactionHook;
+import dev.idempotent.spring.guard.Engines;
+import dev.idempotent.spring.guard.TransactionWatch;
+import dev.idempotent.spring.key.Calls;
+import dev.idempotent.spring.key.KeySettings;
+import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.key.Request;
+import dev.idempotent.spring.operation.Operations;
+import dev.idempotent.spring.operation.Spel;
+import dev.idempotent.spring.result.Json;
+import dev.idempotent.spring.template.DefaultTemplate;
+import dev.idempotent.spring.template.DefaultTokens;
+import dev.idempotent.spring.web.Problems;
+import dev.idempotent.spring.web.servlet.ServletConfiguration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
+import tools.jackson.databind.JacksonModule;
+
+/** Guards annotated methods, and provides the template and the token service. */
+@AutoConfiguration
+@ConditionalOnBooleanProperty(name = "idempotent.enabled", matchIfMissing = true)
+@EnableConfigurationProperties(IdempotentProperties.class)
+@Import({ProxyRegistrar.class, ServletConfiguration.class})
+public class IdempotentAutoConfiguration {
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Operations idempotentOperations(ConfigurableListableBeanFactory beans, Environment environment) {
+        return new Operations(beans, environment);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static IdempotentAdvisor idempotentAdvisor(
+            ObjectProvider<Operations> operations, ObjectProvider<Invocations> invocations, Environment environment) {
+        return new IdempotentAdvisor(
+                operations::getObject,
+                invocations::getObject,
+                Binder.get(environment).bind("idempotent.order", Integer.class).orElseGet(() -> 1000));
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static TransactionHook idempotentTransactionHook() {
+        return new TransactionHook();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static TransactionWatch idempotentTransactionWatch() {
+        return new TransactionWatch();
+    }
+
+    @Bean
+    EngineSettings idempotentEngineSettings(IdempotentProperties properties) {
+        return new EngineSettings(
+                properties.lease(),
+                properties.ttl(),
+                properties.debounce().ttl(),
+                properties.storeTimeout(),
+                (int) properties.maxResultSize().toBytes(),
+                properties.maxWaiters(),
+                properties.onStoreFailure() == IdempotentProperties.OnStoreFailure.RUN);
+    }
+
+    @Bean
+    KeySettings idempotentKeySettings(IdempotentProperties properties, Environment environment) {
+        IdempotentProperties.Token token = properties.token();
+        return new KeySettings(
+                Objects.requireNonNullElseGet(
+                        properties.namespace(), () -> environment.getProperty("spring.application.name", "")),
+                properties.header(),
+                properties.parameter(),
+                token.header(),
+                token.parameter(),
+                token.path(),
+                properties.credentialHeaders());
+    }
+
+    @Bean
+    StoreRegistry idempotentStores(ListableBeanFactory beans, IdempotentProperties properties) {
+        return new StoreRegistry(beans, properties);
+    }
+
+    @Bean
+    Engines idempotentEngines(StoreRegistry stores, EngineSettings settings) {
+        return new Engines(stores, settings);
+    }
+
+    @Bean
+    Calls idempotentCalls(KeySettings keys) {
+        return new Calls(keys);
+    }
+
+    @Bean
+    Origins idempotentOrigins(
+            ObjectProvider<Request.Source> requests,
+            ObjectProvider<CallerResolver> resolver,
+            IdempotentProperties properties,
+            BeanFactory beans) {
+        String text = properties.caller();
+        Spel caller = text == null || text.isBlank() ? null : new Spel(text, Map.of(Spel.REQUEST, -1), beans).asKey();
+        Supplier<Optional<CallerResolver>> custom =
+                SingletonSupplier.of(() -> Optional.ofNullable(resolver.getIfAvailable()));
+        return new Origins(
+                requests.getIfAvailable(() -> () -> null),
+                () -> custom.get().orElse(null),
+                caller == null ? null : request -> caller.evaluateOrNull(new Object[0], request));
+    }
+
+    @Bean
+    Json idempotentJson(ObjectProvider<JacksonModule> modules) {
+        return new Json(modules.orderedStream().toList());
+    }
+
+    @Bean
+    Invocations idempotentInvocations(
+            Engines engines, Calls calls, Origins origins, Json json, ObjectProvider<Exchange.Source> exchanges) {
+        return new Invocations(engines, calls, origins, json, exchanges.getIfAvailable(() -> operation -> null));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    IdempotentTemplate idempotentTemplate(Engines engines, Calls calls, Origins origins, Json json) {
+        return new DefaultTemplate(engines, calls, origins, json);
+    }
+
+    @Bean
+    DefaultTokens idempotentTokens(Engines engines, Calls calls, Origins origins, IdempotentProperties properties) {
+        return new DefaultTokens(
+                engines,
+                calls,
+                origins,
+                properties.token().ttl(),
+                properties.token().maxPerSecond());
+    }
+
+    @Bean
+    @ConditionalOnWebApplication
+    Problems idempotentProblems(ApplicationContext context, KeySettings keys) {
+        return new Problems(context, keys);
+    }
+
+    @Bean
+    StartUpChecks idempotentStartUpChecks(
+            Operations operations,
+            Engines engines,
+            ConfigurableListableBeanFactory beans,
+            ObjectProvider<Request.Source> requests) {
+        return new StartUpChecks(operations, engines, beans, requests.getIfAvailable() != null);
+    }
+}

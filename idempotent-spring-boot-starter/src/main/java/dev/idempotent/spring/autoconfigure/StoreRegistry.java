@@ -1,0 +1,86 @@
+package dev.idempotent.spring.autoconfigure;
+
+import dev.idempotent.redis.RedisKeyStore;
+import dev.idempotent.redis.RedisSettings;
+import dev.idempotent.spring.guard.Engines;
+import dev.idempotent.store.KeyStore;
+import dev.idempotent.store.MemoryKeyStore;
+import dev.idempotent.store.SetupException;
+import java.util.HashMap;
+import java.util.Map;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Finds stores by name. A built-in store is made only when something uses it, and nothing ever stands in for one. */
+final class StoreRegistry implements Engines.Stores, AutoCloseable {
+
+    private final ListableBeanFactory beans;
+    private final IdempotentProperties properties;
+    private final Map<String, KeyStore> builtIn = new HashMap<>();
+
+    StoreRegistry(ListableBeanFactory beans, IdempotentProperties properties) {
+        this.beans = beans;
+        this.properties = properties;
+    }
+
+    @Override
+    public synchronized KeyStore get(String name) {
+        if (name.isEmpty()) {
+            KeyStore own = beans.getBeanProvider(KeyStore.class).getIfUnique();
+            return own != null ? own : get(properties.store().isEmpty() ? "redis" : properties.store());
+        }
+        if (beans.containsBean(name) && beans.isTypeMatch(name, KeyStore.class)) {
+            return beans.getBean(name, KeyStore.class);
+        }
+        return builtIn.computeIfAbsent(name, this::create);
+    }
+
+    private KeyStore create(String name) {
+        return switch (name) {
+            case "redis" -> Redis.create(this);
+            case "memory" -> new MemoryKeyStore(properties.memory().maxSize().toBytes());
+            default ->
+                throw new SetupException(
+                        "There is no store named \"" + name + "\".",
+                        "Use redis, jdbc, zookeeper, memory, or the name of a KeyStore bean.");
+        };
+    }
+
+    private <T> T require(Class<T> type, String store, String remedy) {
+        T bean = beans.getBeanProvider(type).getIfUnique();
+        if (bean == null) {
+            throw new SetupException(
+                    "The " + store + " store needs one " + type.getSimpleName()
+                            + " bean, and there is none, or several with no @Primary.",
+                    remedy);
+        }
+        return bean;
+    }
+
+    @Override
+    public synchronized void close() {
+        builtIn.values().forEach(KeyStore::close);
+    }
+
+    /** Each store's classes are loaded only if it is used. */
+    private static final class Redis {
+        static KeyStore create(StoreRegistry registry) {
+            IdempotentProperties properties = registry.properties;
+            RedisKeyStore store = new RedisKeyStore(
+                    registry.require(
+                            RedisConnectionFactory.class,
+                            "redis",
+                            "Set spring.data.redis.host, or choose another idempotent.store."),
+                    new RedisSettings(
+                            properties.storeTimeout(),
+                            properties.redis().allowEviction(),
+                            properties.redis().minReplicas()));
+            try {
+                return store.verify();
+            } catch (SetupException e) {
+                store.close();
+                throw e;
+            }
+        }
+    }
+}

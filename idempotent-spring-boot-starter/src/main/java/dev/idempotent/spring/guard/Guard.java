@@ -1,0 +1,149 @@
+package dev.idempotent.spring.guard;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.idempotent.IdempotencyException;
+import dev.idempotent.Idempotent.Mode;
+import dev.idempotent.engine.Call;
+import dev.idempotent.engine.Decision;
+import dev.idempotent.engine.Decision.Refuse;
+import dev.idempotent.engine.Engine;
+import dev.idempotent.engine.Execution;
+import dev.idempotent.engine.RunningCall;
+import dev.idempotent.engine.Waiter;
+import dev.idempotent.spring.result.StoredResult;
+import dev.idempotent.store.RecordId;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out the engine's decision on the calling thread. The annotation and the template both end up here. */
+public final class Guard {
+
+    private final Guarded guarded;
+    private final Call call;
+    private final Waiter waiter;
+    private @Nullable IdempotencyException busyInTransaction;
+
+    private Guard(Guarded guarded, Call call) {
+        this.guarded = guarded;
+        this.call = call;
+        this.waiter = guarded.engine().waiter(call);
+    }
+
+    /** Runs the body, or answers in its place. */
+    public static @Nullable Object run(Guarded guarded, Body body) throws Throwable {
+        Call call = guarded.call();
+        if (call == null) {
+            return runWithoutClaim(guarded, null, 0, body);
+        }
+        Guard guard = new Guard(guarded, call);
+        try (Waiter unused = guard.waiter) {
+            return body instanceof Body.Transactional opening
+                            && guarded.engine().canJoin(call.policy())
+                            && guarded.transaction().opens()
+                    ? guard.runInOwnTransaction(opening)
+                    : guard.runHere(body);
+        }
+    }
+
+    private @Nullable Object runHere(Body body) throws Throwable {
+        TransactionScope enclosing = guarded.transaction().joins() ? TransactionScope.current() : null;
+        Decision decision = decide(enclosing);
+        while (decision instanceof Refuse refuse && refuse.busy() && awaitTurn()) {
+            decision = decide(enclosing);
+        }
+        return carryOut(decision, enclosing, guarded.transaction().name(), body);
+    }
+
+    /** Claims inside the method's transaction, but waits outside it, holding neither a connection nor a snapshot. */
+    @SuppressWarnings("ReferenceEquality") // The method's own calls may be refused too.
+    private @Nullable Object runInOwnTransaction(Body.Transactional body) throws Throwable {
+        while (true) {
+            try {
+                return body.proceed(rest -> {
+                    TransactionScope own = TransactionScope.current();
+                    Decision decision = decide(own);
+                    if (decision instanceof Refuse refuse && refuse.busy()) {
+                        busyInTransaction = refuse.toException(call);
+                        throw busyInTransaction;
+                    }
+                    return carryOut(decision, own, null, rest);
+                });
+            } catch (IdempotencyException e) {
+                if (e != busyInTransaction || !awaitTurn()) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Asks the engine, unless this thread or its transaction holds the record already, and would wait for itself. */
+    private Decision decide(@Nullable TransactionScope scope) {
+        TransactionScope.Held held = scope == null ? null : scope.held(call.id());
+        if (call.policy().mode() == Mode.LOCK) {
+            RunningCall holder = RunningCall.holding(call.id());
+            if (holder != null || held != null) {
+                return new Decision.Unguarded(
+                        holder != null
+                                ? holder.fencingNumber()
+                                : requireNonNull(held).fence());
+            }
+        }
+        return held != null
+                ? Engine.duplicate(call, held.status())
+                : waiter.begin(scope != null).join();
+    }
+
+    private boolean awaitTurn() throws ExecutionException {
+        try {
+            return waiter.next().get();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    private @Nullable Object carryOut(
+            Decision decision, @Nullable TransactionScope scope, @Nullable String transactionName, Body body)
+            throws Throwable {
+        waiter.close();
+        if (decision instanceof Decision.Run run) {
+            return execute(run.execution(), scope, transactionName, body);
+        }
+        if (decision instanceof Decision.Replay replay) {
+            return guarded.results().replay(call, StoredResult.read(replay.result()));
+        }
+        if (decision instanceof Decision.Unguarded unguarded) {
+            return runWithoutClaim(guarded, call.id(), unguarded.fence(), body);
+        }
+        throw ((Refuse) decision).toException(call);
+    }
+
+    private @Nullable Object execute(
+            Execution execution, @Nullable TransactionScope scope, @Nullable String transactionName, Body body)
+            throws Throwable {
+        RunningCall running = RunningCall.enter(call.policy(), call.id(), execution.fence(), transactionName);
+        Settlement settlement = new Settlement(guarded, call, execution, running, scope);
+        Object value;
+        try {
+            value = body.proceed();
+        } catch (Throwable failure) {
+            running.exit();
+            settlement.threw(failure);
+            throw failure;
+        }
+        running.exit();
+        settlement.returned(value);
+        return value;
+    }
+
+    private static @Nullable Object runWithoutClaim(Guarded guarded, @Nullable RecordId id, long fence, Body body)
+            throws Throwable {
+        RunningCall running = RunningCall.enter(guarded.policy(), id, fence, null);
+        try {
+            return body.proceed();
+        } finally {
+            running.exit();
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package dev.idempotent.spring.key;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The HTTP request that a call belongs to, on either web stack. */
+public interface Request {
+
+    /** Returns what expressions see as {@code #httpRequest}. */
+    Object nativeRequest();
+
+    /** Returns every value of a header. */
+    List<String> headers(String name);
+
+    /** Returns every value of a query or form parameter. */
+    List<String> parameters(String name);
+
+    /** Returns the name of the authenticated user. */
+    @Nullable String principal();
+
+    /** Returns the id of the session that the request came with. */
+    @Nullable String sessionId();
+
+    /** Returns the client's address. */
+    String address();
+
+    /** Finds the request of the calling thread. */
+    @FunctionalInterface
+    interface Source {
+        /** Returns null outside a request. */
+        @Nullable Request current();
+    }
+}

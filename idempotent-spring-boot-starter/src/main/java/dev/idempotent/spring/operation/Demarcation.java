@@ -1,0 +1,38 @@
+package dev.idempotent.spring.operation;
+
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * How a method relates to transactions.
+ *
+ * @param name the name that Spring gives a transaction that the method opens
+ */
+public record Demarcation(String name, int propagation, boolean readOnly) {
+
+    /** A method without {@code @Transactional}, which works in whatever transaction it is called in. */
+    public static final Demarcation NONE = new Demarcation("", TransactionDefinition.PROPAGATION_SUPPORTS, false);
+
+    /** Returns whether calling the method now would start a write transaction. */
+    public boolean opens() {
+        return !readOnly
+                && switch (propagation) {
+                    case TransactionDefinition.PROPAGATION_REQUIRED, TransactionDefinition.PROPAGATION_NESTED ->
+                        !TransactionSynchronizationManager.isActualTransactionActive();
+                    case TransactionDefinition.PROPAGATION_REQUIRES_NEW -> !alreadyOpen();
+                    default -> false;
+                };
+    }
+
+    /** Returns whether the method's writes belong to the transaction that it is called in, if there is one. */
+    public boolean joins() {
+        return propagation == TransactionDefinition.PROPAGATION_REQUIRES_NEW
+                ? alreadyOpen()
+                : propagation != TransactionDefinition.PROPAGATION_NOT_SUPPORTED;
+    }
+
+    /** An application may order the transaction advisor before ours. */
+    private boolean alreadyOpen() {
+        return name.equals(TransactionSynchronizationManager.getCurrentTransactionName());
+    }
+}

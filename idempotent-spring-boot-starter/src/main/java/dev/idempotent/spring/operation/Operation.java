@@ -1,0 +1,43 @@
+package dev.idempotent.spring.operation;
+
+import dev.idempotent.Idempotent;
+import dev.idempotent.engine.Policy;
+import java.lang.reflect.Method;
+import java.lang.reflect.Type;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An annotated method, parsed and checked.
+ *
+ * @param signature the method's class, name and parameter types
+ * @param name the name that the annotation gives, if any
+ * @param payload what must be equal on a retry, unless that is the request of a handler
+ * @param declaresFingerprint whether the annotation chose the payload
+ */
+public record Operation(
+        Method method,
+        String signature,
+        @Nullable String name,
+        Policy policy,
+        @Nullable Spel key,
+        Payload payload,
+        boolean declaresFingerprint,
+        BiPredicate<@Nullable Object[], @Nullable Object> reportsFailure,
+        Type resultType,
+        Demarcation transaction) {
+
+    /** Returns whether, as a handler, it is identified by its request or compares that. */
+    public boolean comparesRequest() {
+        return !declaresFingerprint
+                && (policy.mode() == Idempotent.Mode.REPLAY
+                        || (policy.mode() == Idempotent.Mode.DEBOUNCE && key == null));
+    }
+
+    /** Picks what must be equal on a retry. */
+    @FunctionalInterface
+    public interface Payload {
+        /** Returns the data. */
+        @Nullable Object of(@Nullable Object[] arguments, @Nullable Object request);
+    }
+}

@@ -1,0 +1,174 @@
+package dev.idempotent.spring.operation;
+
+import dev.idempotent.Idempotent;
+import dev.idempotent.Idempotent.Mode;
+import dev.idempotent.engine.Policy;
+import dev.idempotent.store.SetupException;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.GenericTypeResolver;
+import org.springframework.core.env.Environment;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.transaction.interceptor.TransactionAttributeSource;
+import org.springframework.util.ClassUtils;
+import org.springframework.validation.Errors;
+
+/** Turns an annotation into an {@link Operation}, or says what is wrong with it. */
+final class OperationParser {
+
+    private static final String RESULT = "result";
+
+    private final ConfigurableBeanFactory beans;
+    private final Environment environment;
+    private final TransactionAttributeSource transactions = new AnnotationTransactionAttributeSource(false);
+
+    OperationParser(ConfigurableBeanFactory beans, Environment environment) {
+        this.beans = beans;
+        this.environment = environment;
+    }
+
+    Operation parse(Idempotent annotation, Method method, Class<?> type) {
+        String signature = Stream.of(method.getParameterTypes())
+                .map(Class::getTypeName)
+                .collect(Collectors.joining(",", type.getName() + "." + method.getName() + "(", ")"));
+        try {
+            Signatures.requireGuardable(method, type);
+            Policy policy = policy(annotation);
+            Map<String, Integer> variables = variables(method, Spel.REQUEST);
+            Spel key = annotation.key().isBlank() ? null : new Spel(annotation.key(), variables, beans).asKey();
+            return requireKeyAndPayload(new Operation(
+                    method,
+                    signature,
+                    annotation.name().isBlank() ? null : resolve(annotation.name()),
+                    policy,
+                    key,
+                    payload(annotation.fingerprint().strip(), method, variables),
+                    !annotation.fingerprint().isBlank(),
+                    reportsFailure(annotation.releaseWhen(), method),
+                    GenericTypeResolver.resolveType(method.getGenericReturnType(), type),
+                    demarcation(method, type)));
+        } catch (SetupException e) {
+            throw new SetupException("@Idempotent on " + signature + ": " + e.problem(), e.remedy());
+        }
+    }
+
+    private Policy policy(Idempotent annotation) {
+        return new Policy(
+                annotation.mode(),
+                annotation.ttl().isBlank() ? null : duration("ttl", annotation.ttl()),
+                annotation.waitFor().isBlank() ? Duration.ZERO : duration("waitFor", annotation.waitFor()),
+                annotation.required(),
+                annotation.scope(),
+                List.of(annotation.keepOn()),
+                annotation.onAbandoned(),
+                resolve(annotation.store()),
+                annotation.message());
+    }
+
+    private Duration duration(String attribute, String text) {
+        String resolved = resolve(text).strip();
+        try {
+            return DurationStyle.detectAndParse(resolved);
+        } catch (IllegalArgumentException e) {
+            throw new SetupException(
+                    attribute + " is \"" + resolved + "\", which is not a duration.",
+                    "Write it like 500ms, 2h or PT5M.",
+                    e);
+        }
+    }
+
+    private String resolve(String text) {
+        try {
+            return environment.resolveRequiredPlaceholders(text);
+        } catch (IllegalArgumentException e) {
+            throw new SetupException(
+                    e.getMessage() + ".", "Define the property, or give the placeholder a default.", e);
+        }
+    }
+
+    private static Operation requireKeyAndPayload(Operation operation) {
+        if (operation.key() == null && operation.policy().mode() == Mode.LOCK) {
+            throw new SetupException("A LOCK has no key.", "Say what to lock, as in key = \"#orderNo\".");
+        }
+        if (operation.comparesRequest() && Signatures.readsStream(operation.method())) {
+            throw new SetupException(
+                    "It reads a stream, which cannot be compared before it runs.",
+                    "Declare what must be equal on a retry with fingerprint, or set that to \"none\".");
+        }
+        return operation;
+    }
+
+    private Operation.Payload payload(String fingerprint, Method method, Map<String, Integer> variables) {
+        if (fingerprint.equals("none")) {
+            return (arguments, request) -> null;
+        }
+        if (!fingerprint.isEmpty()) {
+            return new Spel(fingerprint, variables, beans).asFingerprint()::evaluate;
+        }
+        int[] data = Signatures.dataParameters(method);
+        return data.length == method.getParameterCount()
+                ? (arguments, request) -> arguments
+                : (arguments, request) ->
+                        IntStream.of(data).mapToObj(i -> arguments[i]).toArray();
+    }
+
+    private BiPredicate<@Nullable Object[], @Nullable Object> reportsFailure(String releaseWhen, Method method) {
+        boolean own = !releaseWhen.isBlank();
+        String text = own
+                ? releaseWhen
+                : Binder.get(environment)
+                        .bind("idempotent.release-when", String.class)
+                        .orElse("");
+        ReleaseRule rule = text == null || text.isBlank()
+                ? null
+                : new ReleaseRule(new Spel(text, variables(method, RESULT), beans), own, method);
+        return (arguments, result) -> hasErrors(arguments) || (rule != null && rule.matches(arguments, result));
+    }
+
+    /** Whether the method was handed a form that failed validation, or found fault with it. */
+    private static boolean hasErrors(@Nullable Object[] arguments) {
+        for (Object argument : arguments) {
+            if (argument instanceof Errors errors && errors.hasErrors()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static Map<String, Integer> variables(Method method, String last) {
+        Map<String, Integer> variables = new HashMap<>();
+        @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
+        for (int i = 0; i < method.getParameterCount(); i++) {
+            variables.put("p" + i, i);
+            variables.put("a" + i, i);
+        }
+        for (int i = 0; names != null && i < names.length; i++) {
+            variables.put(String.valueOf(names[i]), i);
+        }
+        variables.put(last, -1);
+        return variables;
+    }
+
+    private Demarcation demarcation(Method method, Class<?> type) {
+        TransactionAttribute attribute = transactions.getTransactionAttribute(method, type);
+        return attribute == null
+                ? Demarcation.NONE
+                : new Demarcation(
+                        ClassUtils.getQualifiedMethodName(method, type),
+                        attribute.getPropagationBehavior(),
+                        attribute.isReadOnly());
+    }
+}

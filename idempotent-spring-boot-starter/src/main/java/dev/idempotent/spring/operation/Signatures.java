@@ -1,0 +1,75 @@
+package dev.idempotent.spring.operation;
+
+import dev.idempotent.store.SetupException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a method's signature says about it. Types are matched by name, because most of their libraries are optional. */
+final class Signatures {
+
+    private static final Set<String> STREAMS =
+            Set.of("java.io.InputStream", "java.io.Reader", "org.springframework.core.io.InputStreamResource");
+
+    private static final Set<String> PLUMBING = Set.of(
+            "java.io.OutputStream",
+            "java.io.Writer",
+            "java.security.Principal",
+            "jakarta.servlet.ServletRequest",
+            "jakarta.servlet.ServletResponse",
+            "jakarta.servlet.http.HttpSession",
+            "org.springframework.ui.Model",
+            "org.springframework.validation.Errors",
+            "org.springframework.web.context.request.WebRequest");
+
+    private static final Set<String> DEFERRED = Set.of(
+            "java.util.concurrent.Future",
+            "java.util.concurrent.CompletionStage",
+            "java.util.concurrent.Callable",
+            "java.util.concurrent.Flow$Publisher",
+            "org.reactivestreams.Publisher",
+            "org.springframework.web.context.request.async.DeferredResult",
+            "org.springframework.web.context.request.async.WebAsyncTask");
+
+    private Signatures() {}
+
+    /** Refuses a method that a proxy cannot intercept, or whose work goes on after it returns. */
+    static void requireGuardable(Method method, Class<?> type) {
+        int modifiers = method.getModifiers();
+        int obstacles = (modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL))
+                | (type.getModifiers() & Modifier.FINAL);
+        if (obstacles != 0) {
+            throw new SetupException(
+                    "The method or its class is " + Modifier.toString(obstacles) + ", so calls cannot be intercepted.",
+                    "Remove that modifier.");
+        }
+        if (isOneOf(method.getReturnType(), DEFERRED)) {
+            throw new SetupException(
+                    "Its work goes on after it returns a "
+                            + method.getReturnType().getSimpleName() + ".",
+                    "Guard the method that does the work.");
+        }
+    }
+
+    static boolean readsStream(Method method) {
+        return Stream.of(method.getParameterTypes()).anyMatch(type -> isOneOf(type, STREAMS));
+    }
+
+    /** Returns the positions of the arguments that are data, and not a means of talking to the framework. */
+    static int[] dataParameters(Method method) {
+        Class<?>[] types = method.getParameterTypes();
+        return IntStream.range(0, types.length)
+                .filter(i -> !isOneOf(types[i], PLUMBING) && !types[i].isAnnotationPresent(FunctionalInterface.class))
+                .toArray();
+    }
+
+    static boolean isOneOf(@Nullable Class<?> type, Set<String> names) {
+        return type != null
+                && (names.contains(type.getName())
+                        || isOneOf(type.getSuperclass(), names)
+                        || Stream.of(type.getInterfaces()).anyMatch(parent -> isOneOf(parent, names)));
+    }
+}

@@ -1,0 +1,133 @@
+package dev.idempotent.spring.template;
+
+import dev.idempotent.Idempotent.Mode;
+import dev.idempotent.IdempotentCall;
+import dev.idempotent.IdempotentRecord;
+import dev.idempotent.IdempotentTemplate;
+import dev.idempotent.engine.Call;
+import dev.idempotent.engine.Engine;
+import dev.idempotent.engine.Hasher;
+import dev.idempotent.engine.Policy;
+import dev.idempotent.spring.guard.Engines;
+import dev.idempotent.spring.guard.Guard;
+import dev.idempotent.spring.guard.Guarded;
+import dev.idempotent.spring.key.Calls;
+import dev.idempotent.spring.key.DataDigest;
+import dev.idempotent.spring.key.Origin;
+import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.operation.Demarcation;
+import dev.idempotent.spring.result.Json;
+import dev.idempotent.spring.result.StoredResult;
+import dev.idempotent.spring.result.ValueResults;
+import dev.idempotent.store.RecordId;
+import dev.idempotent.store.Status;
+import java.lang.reflect.Type;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/** The template, on the same guard as the annotation. */
+public final class DefaultTemplate implements IdempotentTemplate {
+
+    private final Engines engines;
+    private final Calls calls;
+    private final Origins origins;
+    private final Json json;
+
+    /** Creates the template. */
+    public DefaultTemplate(Engines engines, Calls calls, Origins origins, Json json) {
+        this.engines = engines;
+        this.calls = calls;
+        this.origins = origins;
+        this.json = json;
+    }
+
+    @Override
+    @SuppressWarnings({"unchecked", "NullAway"}) // The guard returns what the work does, and throws what it throws.
+    public <T extends @Nullable Object, E extends Exception> T execute(IdempotentCall call, Type type, Work<T, E> work)
+            throws E {
+        try {
+            return (T) Guard.run(describe(call.describe(), type), work::run);
+        } catch (Exception e) {
+            throw (E) e;
+        } catch (Throwable e) {
+            ReflectionUtils.rethrowRuntimeException(e);
+            throw new AssertionError(e);
+        }
+    }
+
+    private Guarded describe(IdempotentCall.Description description, Type type) {
+        String name = description.name();
+        Policy policy = description.policy();
+        Origin origin = description.caller() == null ? origins.current() : new Origin(description.caller(), null);
+        Supplier<Hasher> payload = () -> DataDigest.of(description.fingerprint());
+        Call call = description.key() == null && policy.mode() == Mode.DEBOUNCE && description.fingerprint() != null
+                ? calls.withoutKey(name, policy, origin, payload)
+                : calls.withKey(name, policy, origin, description.key(), payload);
+        return new Guarded(
+                engines.get(policy.store()),
+                policy,
+                call,
+                Demarcation.NONE,
+                ValueResults.of(json, type, name, policy),
+                value -> value != null && description.releaseWhen().test(value));
+    }
+
+    @Override
+    public Optional<IdempotentRecord> find(String name, @Nullable String caller, String key) {
+        return find(calls.id(name, caller, key).text());
+    }
+
+    @Override
+    public Optional<IdempotentRecord> find(String recordId) {
+        RecordId id = RecordId.parse(recordId);
+        return engines.all().stream()
+                .map(engine -> Engine.await(engine.ask(store -> store.find(id))))
+                .filter(status -> !(status instanceof Status.Absent))
+                .findFirst()
+                .map(status -> new Found(recordId, status, json));
+    }
+
+    @Override
+    public boolean forget(String name, @Nullable String caller, String key) {
+        return forget(calls.id(name, caller, key).text());
+    }
+
+    @Override
+    public boolean forget(String recordId) {
+        RecordId id = RecordId.parse(recordId);
+        return engines.all().stream()
+                .map(engine -> Engine.await(engine.ask(store -> store.remove(id))))
+                .toList()
+                .contains(true);
+    }
+
+    private record Found(@Override String id, Status status, Json json) implements IdempotentRecord {
+
+        @Override
+        public State state() {
+            return status instanceof Status.Done
+                    ? State.DONE
+                    : status instanceof Status.Abandoned ? State.UNKNOWN : State.RUNNING;
+        }
+
+        @Override
+        public Optional<Object> result(Type type) {
+            StoredResult stored = status instanceof Status.Done done ? StoredResult.read(done.result()) : null;
+            if (stored instanceof StoredResult.Value value) {
+                return Optional.ofNullable(json.read(value.json(), type));
+            }
+            if (stored instanceof StoredResult.Response response
+                    && response.contentType().contains("json")) {
+                return Optional.ofNullable(json.read(response.body(), type));
+            }
+            return Optional.empty();
+        }
+
+        @Override
+        public String toString() {
+            return id + " " + state();
+        }
+    }
+}

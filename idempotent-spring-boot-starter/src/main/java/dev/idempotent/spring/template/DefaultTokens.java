@@ -1,0 +1,73 @@
+package dev.idempotent.spring.template;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.idempotent.IdempotencyException;
+import dev.idempotent.IdempotentTokens;
+import dev.idempotent.Refusal;
+import dev.idempotent.engine.Engine;
+import dev.idempotent.spring.guard.Engines;
+import dev.idempotent.spring.key.Calls;
+import dev.idempotent.spring.key.Keys;
+import dev.idempotent.spring.key.Origin;
+import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.key.Request;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Issues tokens, at a limited rate for each client, because each takes room in the store. */
+public final class DefaultTokens implements IdempotentTokens {
+
+    private final Engines engines;
+    private final Calls calls;
+    private final Origins origins;
+    private final Duration ttl;
+    private final int maxPerSecond;
+    private volatile Window window = new Window(0, new ConcurrentHashMap<>());
+
+    /** Creates the service. */
+    public DefaultTokens(Engines engines, Calls calls, Origins origins, Duration ttl, int maxPerSecond) {
+        this.engines = engines;
+        this.calls = calls;
+        this.origins = origins;
+        this.ttl = ttl;
+        this.maxPerSecond = maxPerSecond;
+    }
+
+    @Override
+    public Token issue(String store) {
+        return Engine.await(issue(store, origins.current()));
+    }
+
+    /** Issues a token without blocking. */
+    public CompletableFuture<Token> issue(String store, Origin origin) {
+        Request request = origin.request();
+        String client =
+                origin.caller() != null ? "caller " + origin.caller() : request != null ? request.address() : null;
+        if (client != null && !admit(client)) {
+            throw new IdempotencyException(
+                    Refusal.TOO_MANY_TOKENS, "more than " + maxPerSecond + " tokens were asked for in a second");
+        }
+        Token token = new Token(Keys.newToken(), Instant.now().plus(ttl).truncatedTo(ChronoUnit.MILLIS));
+        return engines.get(store)
+                .ask(keys -> keys.issue(calls.tokenId(token.token()), Calls.holder(origin.caller()), ttl))
+                .thenApply(issued -> token);
+    }
+
+    private boolean admit(String client) {
+        long second = NANOSECONDS.toSeconds(System.nanoTime());
+        Window current = window;
+        if (current.second != second) {
+            current = new Window(second, new ConcurrentHashMap<>());
+            window = current;
+        }
+        return current.counts.merge(client, 1, Integer::sum) <= maxPerSecond;
+    }
+
+    /** One second's counts. Replacing it whole is what bounds the memory. */
+    private record Window(long second, Map<String, Integer> counts) {}
+}

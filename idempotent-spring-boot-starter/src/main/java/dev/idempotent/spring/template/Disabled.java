@@ -1,0 +1,52 @@
+package dev.idempotent.spring.template;
+
+import dev.idempotent.IdempotentCall;
+import dev.idempotent.IdempotentRecord;
+import dev.idempotent.IdempotentTemplate;
+import dev.idempotent.IdempotentTokens;
+import dev.idempotent.engine.RunningCall;
+import dev.idempotent.spring.key.Keys;
+import java.lang.reflect.Type;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Stands in while the library is switched off, so that code which uses it still starts. All work runs. */
+public final class Disabled implements IdempotentTemplate, IdempotentTokens {
+
+    @Override
+    public <T extends @Nullable Object, E extends Exception> T execute(IdempotentCall call, Type type, Work<T, E> work)
+            throws E {
+        RunningCall running = RunningCall.enter(call.describe().policy(), null, 0, null);
+        try {
+            return work.run();
+        } finally {
+            running.exit();
+        }
+    }
+
+    @Override
+    public Optional<IdempotentRecord> find(String name, @Nullable String caller, String key) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Optional<IdempotentRecord> find(String recordId) {
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean forget(String name, @Nullable String caller, String key) {
+        return false;
+    }
+
+    @Override
+    public boolean forget(String recordId) {
+        return false;
+    }
+
+    @Override
+    public Token issue(String store) {
+        return new Token(Keys.newToken(), Instant.now());
+    }
+}

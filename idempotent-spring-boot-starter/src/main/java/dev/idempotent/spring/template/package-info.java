@@ -1,0 +1,5 @@
+/** The template and the token service, for use from code. */
+@NullMarked
+package dev.idempotent.spring.template;
+
+import org.jspecify.annotations.NullMarked;

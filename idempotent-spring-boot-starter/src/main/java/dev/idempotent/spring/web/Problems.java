@@ -1,0 +1,84 @@
+package dev.idempotent.spring.web;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.idempotent.IdempotencyException;
+import dev.idempotent.Refusal;
+import dev.idempotent.spring.key.KeySettings;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.MessageSource;
+import org.springframework.context.support.ResourceBundleMessageSource;
+import org.springframework.http.HttpStatus;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Words refusals as RFC 9457 problems, in the client's language. */
+public final class Problems {
+
+    private static final JsonMapper JSON = JsonMapper.shared();
+
+    private final ResourceBundleMessageSource texts = new ResourceBundleMessageSource();
+    private final MessageSource application;
+    private final KeySettings keys;
+
+    /** Takes the application's messages, where {@code idempotent.<code>} replaces a standard text. */
+    public Problems(MessageSource application, KeySettings keys) {
+        this.application = application;
+        this.keys = keys;
+
+        texts.setBasename("dev/idempotent/spring/web/problems");
+        texts.setBundleClassLoader(Problems.class.getClassLoader());
+        texts.setDefaultEncoding("UTF-8");
+        texts.setFallbackToSystemLocale(false);
+    }
+
+    /** Returns the refusal behind an exception, which an application's own layers may have wrapped. */
+    public static @Nullable IdempotencyException refusalIn(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(16)
+                .filter(IdempotencyException.class::isInstance)
+                .map(IdempotencyException.class::cast)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Returns the value of {@code Retry-After}, if trying again soon can help. */
+    public static @Nullable String retryAfter(Refusal refusal) {
+        return refusal == Refusal.IN_PROGRESS
+                        || refusal == Refusal.STORE_UNAVAILABLE
+                        || refusal == Refusal.TOO_MANY_TOKENS
+                ? "1"
+                : null;
+    }
+
+    /** Returns the text that tells the client what to do. */
+    public String detail(IdempotencyException refusal, Locale locale) {
+        String custom = refusal.customMessage();
+        // An operation's message is about duplicates, and would mislead during an outage.
+        if (custom != null && refusal.refusal() != Refusal.STORE_UNAVAILABLE) {
+            return requireNonNull(application.getMessage(custom, null, custom, locale));
+        }
+        String own = application.getMessage("idempotent." + refusal.code(), null, null, locale);
+        return own != null
+                ? own
+                : texts.getMessage(
+                        refusal.code(), new Object[] {keys.header(), keys.tokenHeader(), keys.tokenPath()}, locale);
+    }
+
+    /** Returns the problem as JSON. */
+    public byte[] body(IdempotencyException refusal, Locale locale) {
+        int status = refusal.refusal().status();
+        ObjectNode problem = JSON.createObjectNode()
+                .put("title", HttpStatus.valueOf(status).getReasonPhrase())
+                .put("status", status)
+                .put("code", refusal.code())
+                .put("detail", detail(refusal, locale));
+        if (refusal.recordId() != null) {
+            problem.put("recordId", refusal.recordId());
+        }
+        return JSON.writeValueAsBytes(problem);
+    }
+}

@@ -1,0 +1,87 @@
+package dev.idempotent.spring.web.servlet;
+
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.OutputStream;
+import java.io.Writer;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.BaseStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.io.InputStreamSource;
+import org.springframework.http.HttpEntity;
+import org.springframework.ui.Model;
+import org.springframework.web.bind.annotation.ResponseBody;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.context.request.ServletWebRequest;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
+import org.springframework.web.method.support.ModelAndViewContainer;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.View;
+
+/** Writes a handler's return value ahead of Spring MVC, so that its response can commit with its transaction. */
+record Rehearsal(HandlerMethod handler, Supplier<HandlerMethodReturnValueHandler> writers) {
+
+    /** Whether the value is a view's name, and the handler had no way to put anything in the model. */
+    boolean isPlainView(@Nullable Object value) {
+        return value instanceof String
+                && handler.getMethod().getReturnType() == String.class
+                && !writesBody()
+                && Stream.of(handler.getMethod().getParameterTypes())
+                        .noneMatch(type -> Model.class.isAssignableFrom(type)
+                                || Map.class.isAssignableFrom(type)
+                                || ServletRequest.class.isAssignableFrom(type));
+    }
+
+    /** Whether the value becomes a body without a view, and can be written twice. */
+    boolean canWrite(@Nullable Object value) {
+        Object body = value instanceof HttpEntity<?> entity ? entity.getBody() : value;
+        ResponseStatus status = status();
+        return (writesBody() || value instanceof HttpEntity<?>)
+                && !(body instanceof InputStreamSource
+                        || body instanceof ModelAndView
+                        || body instanceof View
+                        || body instanceof BaseStream<?, ?>
+                        || body instanceof Iterator<?>)
+                && !ServletExchange.isStream(value)
+                && (status == null || status.reason().isEmpty());
+    }
+
+    void write(@Nullable Object value, HttpServletRequest request, HttpServletResponse response) throws Exception {
+        ResponseStatus status = status();
+        if (status != null) {
+            response.setStatus(status.code().value());
+        }
+        boolean wroteItself = handler.isVoid()
+                && Stream.of(handler.getMethod().getParameterTypes())
+                        .anyMatch(type -> ServletResponse.class.isAssignableFrom(type)
+                                || OutputStream.class.isAssignableFrom(type)
+                                || Writer.class.isAssignableFrom(type));
+        if (value != null || (status == null && !wroteItself)) {
+            writers.get()
+                    .handleReturnValue(
+                            value,
+                            handler.getReturnValueType(value),
+                            new ModelAndViewContainer(),
+                            new ServletWebRequest(request, response));
+        }
+    }
+
+    private boolean writesBody() {
+        return handler.hasMethodAnnotation(ResponseBody.class)
+                || AnnotatedElementUtils.hasAnnotation(handler.getBeanType(), ResponseBody.class);
+    }
+
+    private @Nullable ResponseStatus status() {
+        ResponseStatus status = handler.getMethodAnnotation(ResponseStatus.class);
+        return status != null
+                ? status
+                : AnnotatedElementUtils.findMergedAnnotation(handler.getBeanType(), ResponseStatus.class);
+    }
+}

@@ -1,0 +1,66 @@
+package dev.idempotent.spring.web.servlet;
+
+import dev.idempotent.IdempotentTokens;
+import dev.idempotent.engine.EngineSettings;
+import dev.idempotent.spring.aop.Exchange;
+import dev.idempotent.spring.key.KeySettings;
+import dev.idempotent.spring.key.Request;
+import dev.idempotent.spring.operation.Operations;
+import dev.idempotent.spring.result.Json;
+import dev.idempotent.spring.web.Problems;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+
+/** The beans that connect the library to Spring MVC. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+@ConditionalOnClass(DispatcherServlet.class)
+public class ServletConfiguration {
+
+    @Bean
+    Request.Source idempotentRequests() {
+        return ServletRequestView::current;
+    }
+
+    @Bean
+    Exchange.Source idempotentExchanges() {
+        return GuardedHandlerAdapter::exchangeOf;
+    }
+
+    @Bean
+    CapturingFilter idempotentFilter() {
+        return new CapturingFilter();
+    }
+
+    @Bean
+    GuardedHandlerAdapter idempotentHandlerAdapter(
+            Operations operations,
+            KeySettings keys,
+            Json json,
+            EngineSettings settings,
+            @Qualifier("requestMappingHandlerAdapter") ObjectProvider<RequestMappingHandlerAdapter> delegate) {
+        return new GuardedHandlerAdapter(operations, keys, json, settings.maxResultSize(), delegate::getObject);
+    }
+
+    @Bean
+    RefusalResolver idempotentRefusalResolver(Problems problems, ApplicationContext context) {
+        return new RefusalResolver(problems, context);
+    }
+
+    @Bean
+    TokenEndpoint idempotentTokenEndpoint(
+            IdempotentTokens tokens,
+            Operations operations,
+            KeySettings keys,
+            @Qualifier("requestMappingHandlerMapping") ObjectProvider<RequestMappingHandlerMapping> mappings) {
+        return new TokenEndpoint(tokens, operations, mappings, keys.tokenPath());
+    }
+}

@@ -1,0 +1,50 @@
+package dev.idempotent.spring.web.servlet;
+
+import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.key.Request;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpSession;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+
+/** A servlet request, as keys and callers see it. */
+record ServletRequestView(@Override HttpServletRequest nativeRequest) implements Request {
+
+    static @Nullable Request current() {
+        return RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes
+                ? new ServletRequestView(attributes.getRequest())
+                : null;
+    }
+
+    @Override
+    public List<String> headers(String name) {
+        return nativeRequest.getHeader(name) == null ? List.of() : Collections.list(nativeRequest.getHeaders(name));
+    }
+
+    @Override
+    public List<String> parameters(String name) {
+        String[] values = nativeRequest.getParameterValues(name);
+        return values == null ? List.of() : List.of(values);
+    }
+
+    @Override
+    public @Nullable String principal() {
+        return Origins.nameOf(nativeRequest.getUserPrincipal());
+    }
+
+    @Override
+    public @Nullable String sessionId() {
+        String requested = nativeRequest.getRequestedSessionId();
+        // A session that was made for this very request says nothing of who sent it.
+        HttpSession session = requested == null ? nativeRequest.getSession(false) : null;
+        return session == null || session.isNew() ? requested : session.getId();
+    }
+
+    @Override
+    public String address() {
+        return nativeRequest.getRemoteAddr();
+    }
+}
