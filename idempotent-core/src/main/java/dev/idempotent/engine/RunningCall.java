@@ -72,7 +72,7 @@ public final class RunningCall implements IdempotentContext {
 
     /** Notes that a write transaction began during this call, and returns where to report its end. */
     public Consumer<Commit> transactionBegan(String name) {
-        boolean own = !ownTransactionSeen && name.equals(transactionName);
+        boolean own = !ownTransactionSeen && !name.isEmpty() && name.equals(transactionName);
         ownTransactionSeen |= own;
         return commit -> {
             if (own) {

@@ -20,6 +20,11 @@ import org.springframework.context.annotation.Configuration;
 /** Small applications without a web server. */
 final class Apps {
 
+    static final String NO_SECURITY =
+            "org.springframework.boot.security.autoconfigure.web.servlet.ServletWebSecurityAutoConfiguration,"
+                    + "org.springframework.boot.security.autoconfigure.actuate.web.servlet.ManagementWebSecurityAutoConfiguration,"
+                    + "org.springframework.boot.security.autoconfigure.UserDetailsServiceAutoConfiguration";
+
     private Apps() {}
 
     /** Starts one with all of Boot's auto-configuration, on the shared Redis unless the properties say otherwise. */
@@ -32,6 +37,7 @@ final class Apps {
                         "logging.level.root=warn",
                         "spring.data.redis.host=" + Servers.redis().host(),
                         "spring.data.redis.port=" + Servers.redis().port())
+                .properties("spring.autoconfigure.exclude=" + NO_SECURITY)
                 .properties(properties)
                 .run();
     }

@@ -32,7 +32,7 @@ class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"dev.idempotent.redis"})
+    @ValueSource(strings = {"dev.idempotent.redis", "dev.idempotent.jdbc", "dev.idempotent.zookeeper"})
     void storeKnowsOnlyTheSpi(String store) {
         noClasses()
                 .that()
@@ -41,7 +41,7 @@ class ArchitectureTest {
                 .dependOnClassesThat(
                         com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage("dev.idempotent..")
                                 .and(com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages(
-                                        store, "dev.idempotent.store")))
+                                        store, "dev.idempotent", "dev.idempotent.store")))
                 .check(LIBRARY);
     }
 

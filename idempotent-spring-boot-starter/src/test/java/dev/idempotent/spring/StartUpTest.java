@@ -24,6 +24,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.support.AopUtils;
@@ -111,11 +112,16 @@ class StartUpTest {
                         .hasMessageContaining("idempotent." + property.substring(0, property.indexOf('='))));
     }
 
-    @Test
-    void missingRedisNeverFallsBackToMemory() {
+    @ParameterizedTest
+    @CsvSource({
+        "redis,spring.data.redis.host",
+        "jdbc,spring.datasource.url",
+        "zookeeper,idempotent.zookeeper.connect-string"
+    })
+    void storeWithoutAConnectionFailsAndNeverFallsBackToMemory(String store, String remedy) {
         Apps.runner()
-                .withPropertyValues("idempotent.store=redis")
-                .run(context -> assertThat(context).getFailure().hasMessageContaining("RedisConnectionFactory"));
+                .withPropertyValues("idempotent.store=" + store)
+                .run(context -> assertThat(context).getFailure().hasMessageContaining(remedy));
     }
 
     @Test

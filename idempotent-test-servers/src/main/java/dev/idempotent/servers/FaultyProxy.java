@@ -18,8 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A TCP proxy on loopback that loses, holds back and cuts off traffic when told to. */
 public final class FaultyProxy implements AutoCloseable {
 
-    private final ServerSocket listener = LocalProcess.unchecked(
-            () -> new ServerSocket(LocalProcess.freePort(), 200, InetAddress.getLoopbackAddress()));
+    private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private final AtomicReference<@Nullable Trap> trap = new AtomicReference<>();
     private volatile CompletableFuture<Boolean> flowing = completedFuture(true);
@@ -27,6 +26,12 @@ public final class FaultyProxy implements AutoCloseable {
 
     /** Starts a proxy to a server. */
     public FaultyProxy(String host, int port) {
+        this(LocalProcess.freePort(), host, port);
+    }
+
+    /** Starts a proxy that listens on a given port. */
+    public FaultyProxy(int listenOn, String host, int port) {
+        listener = LocalProcess.unchecked(() -> new ServerSocket(listenOn, 200, InetAddress.getLoopbackAddress()));
         background(() -> {
             while (!listener.isClosed()) {
                 Socket client = listener.accept();

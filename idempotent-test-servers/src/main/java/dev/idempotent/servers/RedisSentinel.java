@@ -30,6 +30,11 @@ public final class RedisSentinel implements AutoCloseable {
         return sentinel;
     }
 
+    /** Returns the primary and its replica. */
+    public List<RedisServer> servers() {
+        return List.copyOf(servers);
+    }
+
     /** Returns the server that Sentinel takes for the primary. */
     public RedisServer primary() {
         String address = sentinel.cli("SENTINEL", "get-master-addr-by-name", NAME);

@@ -1,6 +1,7 @@
 package dev.idempotent.spring.autoconfigure;
 
 import dev.idempotent.engine.Policy;
+import dev.idempotent.jdbc.JdbcSettings;
 import dev.idempotent.store.SetupException;
 import java.time.Duration;
 import java.util.List;
@@ -51,6 +52,8 @@ public record IdempotentProperties(
         @DefaultValue Debounce debounce,
         @DefaultValue Token token,
         @DefaultValue Redis redis,
+        @DefaultValue Jdbc jdbc,
+        @DefaultValue Zookeeper zookeeper,
         @DefaultValue Memory memory) {
 
     /** Refuses values that cannot work. */
@@ -116,6 +119,23 @@ public record IdempotentProperties(
     public record Redis(
             @DefaultValue("false") boolean allowEviction,
             @Nullable Integer minReplicas) {}
+
+    /**
+     * The settings of the SQL store.
+     *
+     * @param table Name of the table, with its schema if need be.
+     * @param initializeSchema When the store creates its table.
+     */
+    public record Jdbc(
+            @DefaultValue("idempotent_record") String table,
+            @DefaultValue("embedded") JdbcSettings.InitializeSchema initializeSchema) {}
+
+    /**
+     * The settings of the ZooKeeper store.
+     *
+     * @param connectString Hosts and ports of the ensemble. Not needed if there is a CuratorFramework bean.
+     */
+    public record Zookeeper(@Nullable String connectString) {}
 
     /**
      * The settings of the memory store.

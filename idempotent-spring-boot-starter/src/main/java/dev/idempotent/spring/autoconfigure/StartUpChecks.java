@@ -28,7 +28,11 @@ record StartUpChecks(Operations operations, Engines engines, ConfigurableListabl
         for (Operation operation : operations.all()) {
             try {
                 engines.get(operation.policy().store());
-                if (!web && operation.key() == null && operation.policy().mode() != Idempotent.Mode.DEBOUNCE) {
+                // Controllers are also loaded without a server, by tests and batch runs.
+                if (!web
+                        && !operation.isHandler()
+                        && operation.key() == null
+                        && operation.policy().mode() != Idempotent.Mode.DEBOUNCE) {
                     throw new SetupException(
                             "Its key would come from an HTTP request, and this is not a web application.",
                             "Give it a key, as in key = \"#order.id\".");

@@ -1,15 +1,21 @@
 package dev.idempotent.spring.autoconfigure;
 
+import dev.idempotent.jdbc.JdbcKeyStore;
+import dev.idempotent.jdbc.JdbcSettings;
 import dev.idempotent.redis.RedisKeyStore;
 import dev.idempotent.redis.RedisSettings;
 import dev.idempotent.spring.guard.Engines;
 import dev.idempotent.store.KeyStore;
 import dev.idempotent.store.MemoryKeyStore;
 import dev.idempotent.store.SetupException;
+import dev.idempotent.zookeeper.ZooKeeperKeyStore;
 import java.util.HashMap;
 import java.util.Map;
+import javax.sql.DataSource;
+import org.apache.curator.framework.CuratorFramework;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.ClassUtils;
 
 /** Finds stores by name. A built-in store is made only when something uses it, and nothing ever stands in for one. */
 final class StoreRegistry implements Engines.Stores, AutoCloseable {
@@ -38,12 +44,32 @@ final class StoreRegistry implements Engines.Stores, AutoCloseable {
     private KeyStore create(String name) {
         return switch (name) {
             case "redis" -> Redis.create(this);
+            case "jdbc" -> {
+                requireClass(
+                        "org.springframework.jdbc.core.RowMapper",
+                        name,
+                        "org.springframework.boot:spring-boot-starter-jdbc");
+                yield Jdbc.create(this);
+            }
+            case "zookeeper" -> {
+                requireClass(
+                        "org.apache.curator.framework.CuratorFramework", name, "org.apache.curator:curator-framework");
+                yield Zookeeper.create(this);
+            }
             case "memory" -> new MemoryKeyStore(properties.memory().maxSize().toBytes());
             default ->
                 throw new SetupException(
                         "There is no store named \"" + name + "\".",
                         "Use redis, jdbc, zookeeper, memory, or the name of a KeyStore bean.");
         };
+    }
+
+    private static void requireClass(String name, String store, String dependency) {
+        if (!ClassUtils.isPresent(name, StoreRegistry.class.getClassLoader())) {
+            throw new SetupException(
+                    "The " + store + " store's client is not on the class path.",
+                    "Add the dependency " + dependency + ".");
+        }
     }
 
     private <T> T require(Class<T> type, String store, String remedy) {
@@ -81,6 +107,25 @@ final class StoreRegistry implements Engines.Stores, AutoCloseable {
                 store.close();
                 throw e;
             }
+        }
+    }
+
+    private static final class Jdbc {
+        static KeyStore create(StoreRegistry registry) {
+            IdempotentProperties.Jdbc jdbc = registry.properties.jdbc();
+            return new JdbcKeyStore(
+                    registry.require(DataSource.class, "jdbc", "Set spring.datasource.url."),
+                    new JdbcSettings(jdbc.table(), jdbc.initializeSchema(), registry.properties.storeTimeout()));
+        }
+    }
+
+    private static final class Zookeeper {
+        static KeyStore create(StoreRegistry registry) {
+            String connectString = registry.properties.zookeeper().connectString();
+            return connectString == null || connectString.isBlank()
+                    ? new ZooKeeperKeyStore(registry.require(
+                            CuratorFramework.class, "zookeeper", "Set idempotent.zookeeper.connect-string."))
+                    : ZooKeeperKeyStore.connect(connectString, registry.properties.storeTimeout());
         }
     }
 }

@@ -34,6 +34,11 @@ public record Operation(
                         || (policy.mode() == Idempotent.Mode.DEBOUNCE && key == null));
     }
 
+    /** Returns whether the method is mapped to HTTP requests. */
+    public boolean isHandler() {
+        return Signatures.isAnnotated(method, "org.springframework.web.bind.annotation.RequestMapping");
+    }
+
     /** Picks what must be equal on a retry. */
     @FunctionalInterface
     public interface Payload {

@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.MergedAnnotations;
 
 /** What a method's signature says about it. Types are matched by name, because most of their libraries are optional. */
 final class Signatures {
@@ -52,6 +53,11 @@ final class Signatures {
                             + method.getReturnType().getSimpleName() + ".",
                     "Guard the method that does the work.");
         }
+    }
+
+    static boolean isAnnotated(Method method, String annotation) {
+        return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+                .isPresent(annotation);
     }
 
     static boolean readsStream(Method method) {

@@ -33,17 +33,14 @@ record Rehearsal(HandlerMethod handler, Supplier<HandlerMethodReturnValueHandler
         return value instanceof String
                 && handler.getMethod().getReturnType() == String.class
                 && !writesBody()
-                && Stream.of(handler.getMethod().getParameterTypes())
-                        .noneMatch(type -> Model.class.isAssignableFrom(type)
-                                || Map.class.isAssignableFrom(type)
-                                || ServletRequest.class.isAssignableFrom(type));
+                && !takes(Model.class, Map.class, ServletRequest.class);
     }
 
     /** Whether the value becomes a body without a view, and can be written twice. */
     boolean canWrite(@Nullable Object value) {
         Object body = value instanceof HttpEntity<?> entity ? entity.getBody() : value;
         ResponseStatus status = status();
-        return (writesBody() || value instanceof HttpEntity<?>)
+        return (writesBody() || value instanceof HttpEntity<?> || isHandled(value))
                 && !(body instanceof InputStreamSource
                         || body instanceof ModelAndView
                         || body instanceof View
@@ -58,12 +55,7 @@ record Rehearsal(HandlerMethod handler, Supplier<HandlerMethodReturnValueHandler
         if (status != null) {
             response.setStatus(status.code().value());
         }
-        boolean wroteItself = handler.isVoid()
-                && Stream.of(handler.getMethod().getParameterTypes())
-                        .anyMatch(type -> ServletResponse.class.isAssignableFrom(type)
-                                || OutputStream.class.isAssignableFrom(type)
-                                || Writer.class.isAssignableFrom(type));
-        if (value != null || (status == null && !wroteItself)) {
+        if (!isHandled(value)) {
             writers.get()
                     .handleReturnValue(
                             value,
@@ -71,6 +63,16 @@ record Rehearsal(HandlerMethod handler, Supplier<HandlerMethodReturnValueHandler
                             new ModelAndViewContainer(),
                             new ServletWebRequest(request, response));
         }
+    }
+
+    /** Whether Spring MVC takes a missing value to mean that the response is complete. */
+    private boolean isHandled(@Nullable Object value) {
+        return value == null && (status() != null || takes(ServletResponse.class, OutputStream.class, Writer.class));
+    }
+
+    private boolean takes(Class<?>... types) {
+        return Stream.of(handler.getMethod().getParameterTypes())
+                .anyMatch(parameter -> Stream.of(types).anyMatch(type -> type.isAssignableFrom(parameter)));
     }
 
     private boolean writesBody() {
