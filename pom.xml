@@ -28,6 +28,10 @@
     <module>idempotent-stores/redis</module>
     <module>idempotent-spring-boot-starter</module>
     <module>idempotent-integration-tests/http</module>
+    <module>idempotent-stores/jdbc</module>
+    <module>idempotent-stores/zookeeper</module>
+    <module>idempotent-integration-tests/faults</module>
+    <module>idempotent-benchmarks</module>
   </modules>
 
   <properties>

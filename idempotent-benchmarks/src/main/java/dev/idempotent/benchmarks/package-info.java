@@ -1,0 +1,5 @@
+/** Runs the library and its alternatives in alternating rounds, and reports ratios. */
+@NullMarked
+package dev.idempotent.benchmarks;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,46 @@
+package dev.idempotent.faults;
+
+import dev.idempotent.servers.FaultyProxy;
+import dev.idempotent.servers.Servers;
+import java.net.URI;
+import java.util.List;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+class PostgresFaultSuiteTest extends FaultSuite {
+
+    private JdbcTemplate jdbc;
+
+    @Override
+    String[] startStore() {
+        jdbc = new JdbcTemplate(new DriverManagerDataSource(Servers.postgres()));
+        jdbc.execute("DROP TABLE IF EXISTS effect, idempotent_record");
+        URI server = URI.create(Servers.postgres().substring("jdbc:".length()));
+        FaultyProxy proxy = new FaultyProxy(server.getHost(), server.getPort());
+        proxies.add(proxy);
+        resources.push(proxy);
+        return Instance.onDatabase(Servers.postgres().replace(server.getAuthority(), "127.0.0.1:" + proxy.port()));
+    }
+
+    @Override
+    String path(int key) {
+        return key % 20 == 1 ? "/transaction?failing=0.3&millis=20" : "/transaction";
+    }
+
+    @Override
+    List<Fault> round() {
+        return List.of(kill(), kill(), kill(), pause(), drop(), stall());
+    }
+
+    @Override
+    List<Instance.Effect> ledger() {
+        return jdbc.query(
+                "SELECT ref, run FROM effect",
+                (row, number) -> new Instance.Effect(row.getString(1), row.getString(2)));
+    }
+
+    @Override
+    boolean mayBeUnknown() {
+        return false;
+    }
+}
