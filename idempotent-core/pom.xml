@@ -10,6 +10,11 @@
   <artifactId>idempotent-core</artifactId>
   <description>The annotation, the engine, the KeyStore SPI and the memory store.</description>
 
+  <properties>
+    <module.name>dev.idempotent.core</module.name>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -11,6 +11,11 @@
   <artifactId>idempotent-store-jdbc</artifactId>
   <description>The SQL store.</description>
 
+  <properties>
+    <module.name>dev.idempotent.jdbc</module.name>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.idempotent</groupId>

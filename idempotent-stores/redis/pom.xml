@@ -11,6 +11,11 @@
   <artifactId>idempotent-store-redis</artifactId>
   <description>The Redis store.</description>
 
+  <properties>
+    <module.name>dev.idempotent.redis</module.name>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.idempotent</groupId>

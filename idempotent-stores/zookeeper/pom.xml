@@ -11,6 +11,11 @@
   <artifactId>idempotent-store-zookeeper</artifactId>
   <description>The ZooKeeper store.</description>
 
+  <properties>
+    <module.name>dev.idempotent.zookeeper</module.name>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.idempotent</groupId>

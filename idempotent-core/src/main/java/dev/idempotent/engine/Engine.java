@@ -2,7 +2,6 @@ package dev.idempotent.engine;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.idempotent.IdempotencyException;
 import dev.idempotent.Idempotent;
@@ -22,25 +21,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Decides, for one store, whether a call runs, replays or is refused. */
 public final class Engine implements AutoCloseable {
 
-    private static final Logger log = LoggerFactory.getLogger(Engine.class);
-
     private final KeyStore store;
     private final EngineSettings settings;
-    private final boolean storeTimesOut;
+    private final Set<KeyStore.Trait> traits;
     private final Keeper keeper;
     private final Waiters waiters;
-    private final LongAdder unguardedCalls = new LongAdder();
-    private final LongAdder lostLeases = new LongAdder();
-    private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
+    private final EngineListener listener;
+    private final Alarms alarms;
 
     // Two random numbers and a counter make attempts unique across instances without a random draw for each.
     private final UUID instance = UUID.randomUUID();
@@ -48,13 +41,20 @@ public final class Engine implements AutoCloseable {
 
     /** Starts an engine. Closing it leaves the store open. */
     public Engine(KeyStore store, EngineSettings settings) {
-        this(store, settings, Keeper.start(settings.lease()));
+        this(store, settings, EngineListener.NONE);
     }
 
-    Engine(KeyStore store, EngineSettings settings, Keeper keeper) {
+    /** Starts an engine that reports to a listener. */
+    public Engine(KeyStore store, EngineSettings settings, EngineListener listener) {
+        this(store, settings, listener, Keeper.start(settings.lease()));
+    }
+
+    Engine(KeyStore store, EngineSettings settings, EngineListener listener, Keeper keeper) {
+        this.listener = listener;
+        this.alarms = new Alarms(listener);
         this.store = store;
         this.settings = settings;
-        this.storeTimesOut = store.traits().contains(KeyStore.Trait.TIMES_OUT);
+        this.traits = store.traits();
         this.keeper = keeper;
         this.waiters = new Waiters(store, settings.maxWaiters());
     }
@@ -78,15 +78,26 @@ public final class Engine implements AutoCloseable {
 
     /** Returns whether the store is one that could write this policy's records in the application's transaction. */
     public boolean canJoin(Policy policy) {
-        return policy.onAbandoned() != Idempotent.OnAbandoned.REFUSE
-                && store.traits().contains(KeyStore.Trait.TRANSACTIONAL);
+        return policy.onAbandoned() != Idempotent.OnAbandoned.REFUSE && traits.contains(KeyStore.Trait.TRANSACTIONAL);
+    }
+
+    /** Returns whether the store's operations may block the thread that calls them. */
+    public boolean blocks() {
+        return !traits.contains(KeyStore.Trait.NEVER_BLOCKS);
+    }
+
+    /** Returns the store. */
+    public KeyStore store() {
+        return store;
     }
 
     /** Sends one operation to the store, within the store timeout. Never throws; the stage may fail. */
     public <T> CompletableFuture<T> ask(Function<KeyStore, CompletionStage<T>> operation) {
         try {
+            long sentAt = System.nanoTime();
             CompletableFuture<T> answer = operation.apply(store).toCompletableFuture();
-            return storeTimesOut
+            listener.asked(answer, sentAt);
+            return traits.contains(KeyStore.Trait.TIMES_OUT)
                     ? answer
                     : answer.orTimeout(settings.storeTimeout().toNanos(), NANOSECONDS);
         } catch (RuntimeException e) {
@@ -119,12 +130,12 @@ public final class Engine implements AutoCloseable {
 
     /** Returns how many calls ran with no record because the store was down. */
     public long unguardedCalls() {
-        return unguardedCalls.sum();
+        return alarms.unguardedCalls.sum();
     }
 
     /** Returns how many calls found that their claim had become somebody else's. */
     public long lostLeases() {
-        return lostLeases.sum();
+        return alarms.lostLeases.sum();
     }
 
     /** Returns how many calls are running, or have ended and are not yet recorded. */
@@ -139,6 +150,7 @@ public final class Engine implements AutoCloseable {
 
     /** Blocks until every call that has begun is recorded, or the time is up. */
     public void drain(Duration limit) {
+        waiters.dismiss();
         keeper.drain(limit);
     }
 
@@ -167,6 +179,9 @@ public final class Engine implements AutoCloseable {
     }
 
     private Decision decide(Call call, Attempt attempt, Status status) {
+        if (status instanceof Status.Abandoned) {
+            alarms.unknown(call, false);
+        }
         return status instanceof Status.Acquired acquired
                 ? new Decision.Run(Execution.start(this, call, attempt, acquired.fence()))
                 : duplicate(call, status);
@@ -206,28 +221,17 @@ public final class Engine implements AutoCloseable {
     private Decision unavailable(Call call, Attempt attempt, Throwable failure) {
         Throwable cause =
                 failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
-        warnSometimes(cause);
+        alarms.storeFailed(cause, settings.runOnStoreFailure());
         boolean notRun = cause instanceof StoreException e && !e.mayHaveRun();
         boolean stray = !notRun && !attempt.wants(Option.JOIN);
         if (stray) {
             keeper.add(new StrayClaim(this, call, attempt));
         }
         if (settings.runOnStoreFailure()) {
-            unguardedCalls.increment();
+
             return new Decision.Unguarded(0);
         }
-        return new Refuse(Refusal.STORE_UNAVAILABLE, false, cause);
-    }
-
-    private void warnSometimes(Throwable cause) {
-        long due = nextWarning.get();
-        long now = System.nanoTime();
-        if (now - due >= 0 && nextWarning.compareAndSet(due, now + SECONDS.toNanos(10))) {
-            log.warn(
-                    "The store is unavailable, so calls {}",
-                    settings.runOnStoreFailure() ? "run unguarded" : "are refused",
-                    cause);
-        }
+        return new Refuse(Refusal.STORE_UNAVAILABLE, call.policy().isPatient(), cause);
     }
 
     CompletableFuture<Status> take(Call call, Attempt attempt) {
@@ -238,12 +242,8 @@ public final class Engine implements AutoCloseable {
         return ask(keys -> call.policy().mode() == Mode.TOKEN ? keys.restore(attempt) : keys.release(attempt));
     }
 
-    void leaseLost(Call call) {
-        lostLeases.increment();
-        log.warn(
-                "{} lost its claim on record {} while it ran, so another call may have run too",
-                call.operation(),
-                call.id());
+    Alarms alarms() {
+        return alarms;
     }
 
     Keeper keeper() {

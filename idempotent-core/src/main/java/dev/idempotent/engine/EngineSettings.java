@@ -18,7 +18,8 @@ public record EngineSettings(
         int maxWaiters,
         boolean runOnStoreFailure) {
 
-    Duration ttlOf(Policy policy) {
+    /** Returns how long a policy keeps its records. */
+    public Duration ttlOf(Policy policy) {
         if (policy.ttl() != null) {
             return policy.ttl();
         }

@@ -73,7 +73,7 @@ public final class Execution {
     public CompletableFuture<?> end(Ending ending, byte[] result) {
         ended = true;
         if (ending == Ending.UNKNOWN) {
-            log.warn("The outcome of {} is unknown: check whether it took effect (record {})", call.operation(), id());
+            engine.alarms().unknown(call, true);
         }
         return record(
                 ending,
@@ -182,7 +182,7 @@ public final class Execution {
 
     private void lose() {
         if (lost.compareAndSet(false, true)) {
-            engine.leaseLost(call);
+            engine.alarms().leaseLost(call);
         }
     }
 

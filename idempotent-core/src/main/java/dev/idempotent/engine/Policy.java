@@ -29,6 +29,9 @@ public record Policy(
     private static final Duration SHORTEST = Duration.ofMillis(1);
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
+    /** The wait of a caller that has nobody to tell: it outlasts outages too, and counts against no limit. */
+    public static final Duration PATIENT = LONGEST;
+
     /** Refuses settings that cannot work, or that the mode would silently ignore. */
     public Policy {
         if (ttl != null) {
@@ -61,7 +64,13 @@ public record Policy(
         return new IdempotencyException(refusal, reason, recordId, message.isEmpty() ? null : message, cause);
     }
 
-    boolean reruns() {
+    /** Returns whether a duplicate waits for as long as it takes. */
+    public boolean isPatient() {
+        return waitFor.equals(PATIENT);
+    }
+
+    /** Returns whether a retry runs after an unknown outcome. */
+    public boolean reruns() {
         return onAbandoned == OnAbandoned.DEFAULT
                 ? mode == Mode.LOCK || mode == Mode.DEBOUNCE
                 : onAbandoned == OnAbandoned.RERUN;

@@ -8,6 +8,7 @@ import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.net.http.HttpTimeoutException;
 import java.util.UUID;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -18,21 +19,24 @@ public final class RunningCall implements IdempotentContext {
     private static final ThreadLocal<@Nullable RunningCall> CURRENT = new ThreadLocal<>();
     private static final int MAX_CAUSES = 32;
 
-    private final @Nullable RunningCall outer;
     private final Policy policy;
     private final long fence;
     private final @Nullable String transactionName;
 
+    private final @Nullable RunningCall outer;
+    private final boolean keyed;
+    private @Nullable RunningCall interrupted;
     private @Nullable RecordId id;
     private volatile boolean released;
     private boolean ownTransactionSeen;
     private Commit ownCommit = Commit.NONE;
-    private boolean otherCommit;
+    private volatile boolean otherCommit;
 
     private RunningCall(Policy policy, @Nullable RecordId id, long fence, @Nullable String transactionName) {
         this.outer = CURRENT.get();
         this.policy = policy;
         this.id = id;
+        this.keyed = id != null;
         this.fence = fence;
         this.transactionName = transactionName;
     }
@@ -47,7 +51,7 @@ public final class RunningCall implements IdempotentContext {
     public static RunningCall enter(
             Policy policy, @Nullable RecordId id, long fence, @Nullable String transactionName) {
         RunningCall call = new RunningCall(policy, id, fence, transactionName);
-        CURRENT.set(call);
+        call.resume();
         return call;
     }
 
@@ -65,9 +69,33 @@ public final class RunningCall implements IdempotentContext {
         return call;
     }
 
-    /** Makes the enclosing call the current one again. */
+    /**
+     * Returns the downstream key of the innermost call that stands for one operation, or null. A lock's key, or a
+     * debounce's, comes again with every later operation on the same thing.
+     */
+    public static @Nullable String stableKey(@Nullable RunningCall innermost) {
+        RunningCall call = innermost;
+        while (call != null
+                && !(call.keyed && (call.policy.mode() == Mode.REPLAY || call.policy.mode() == Mode.TOKEN))) {
+            call = call.outer;
+        }
+        return call == null ? null : call.downstreamKey();
+    }
+
+    /** Makes this the current call of the thread that carries its work on, until {@link #exit}. */
+    public void resume() {
+        interrupted = CURRENT.get();
+        CURRENT.set(this);
+    }
+
+    /** Gives the thread its earlier call back. */
     public void exit() {
-        CURRENT.set(outer);
+        CURRENT.set(interrupted);
+    }
+
+    /** Notes that a failure from now on does not mean that nothing happened. */
+    public void mayHaveTakenEffect() {
+        otherCommit = true;
     }
 
     /** Notes that a write transaction began during this call, and returns where to report its end. */
@@ -128,6 +156,7 @@ public final class RunningCall implements IdempotentContext {
             }
             if (cause instanceof HttpTimeoutException
                     || cause instanceof TimeoutException
+                    || cause instanceof CancellationException
                     || name.contains("ReadTimeout")
                     || (cause instanceof InterruptedIOException && "timeout".equals(cause.getMessage()))) {
                 return true;

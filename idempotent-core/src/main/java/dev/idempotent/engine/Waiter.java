@@ -17,7 +17,7 @@ public final class Waiter implements AutoCloseable {
 
     private volatile CompletableFuture<Boolean> signal = new CompletableFuture<>();
     private volatile boolean inLine;
-    private long deadline;
+    private volatile long deadline;
 
     Waiter(Engine engine, Waiters waiters, Call call) {
         this.engine = engine;
@@ -43,7 +43,8 @@ public final class Waiter implements AutoCloseable {
         long now = System.nanoTime();
         if (!inLine) {
             deadline = now + call.policy().waitFor().toNanos();
-            inLine = deadline - now > 0 && waiters.join(call.id(), this);
+            inLine = deadline - now > 0
+                    && waiters.join(call.id(), this, call.policy().isPatient());
         }
         long left = deadline - now;
         if (!inLine || left <= 0) {
@@ -52,6 +53,11 @@ public final class Waiter implements AutoCloseable {
         long pause =
                 waiters.first(call.id()) == this ? Math.min(left, waiters.poll().toNanos()) : left;
         return signal.completeOnTimeout(true, pause, NANOSECONDS);
+    }
+
+    void dismiss() {
+        deadline = System.nanoTime();
+        wake();
     }
 
     void wake() {

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -40,12 +41,12 @@ final class Waiters {
     }
 
     /** Puts the waiter at the end of its line, unless this instance holds enough already. */
-    boolean join(RecordId id, Waiter waiter) {
+    boolean join(RecordId id, Waiter waiter, boolean patient) {
         if (subscribed.compareAndSet(false, true)) {
             store.subscribe(this::wake);
         }
         synchronized (this) {
-            if (size >= limit) {
+            if (size >= limit && !patient) {
                 return false;
             }
             size = size + 1;
@@ -83,5 +84,14 @@ final class Waiters {
     synchronized @Nullable Waiter first(RecordId id) {
         Deque<Waiter> line = lines.get(id);
         return line == null ? null : line.peek();
+    }
+
+    /** Ends every wait that is under way, because the application is stopping. */
+    void dismiss() {
+        List<Waiter> all;
+        synchronized (this) {
+            all = lines.values().stream().flatMap(Deque::stream).toList();
+        }
+        all.forEach(Waiter::dismiss);
     }
 }

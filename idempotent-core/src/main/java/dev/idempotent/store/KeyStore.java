@@ -78,6 +78,8 @@ public interface KeyStore extends AutoCloseable {
     enum Trait {
         /** Every operation ends within the store timeout, so the engine sets no timer for it. */
         TIMES_OUT,
+        /** Its operations return at once, so an event loop may call them. */
+        NEVER_BLOCKS,
         /** It notifies subscribers, so waiters poll slowly. */
         NOTIFIES,
         /** It can write in the application's transaction. */

@@ -37,7 +37,7 @@ public final class MemoryKeyStore extends AbstractKeyStore {
     public MemoryKeyStore(long capacity, LongSupplier clock) {
         this.capacity = capacity;
         this.clock = clock;
-        Daemons.repeat(sweeper, Duration.ofSeconds(1), this::sweep);
+        Daemons.repeat(sweeper, Duration.ofSeconds(1), () -> removeExpiredAt(clock.getAsLong()));
     }
 
     /** Returns roughly how many bytes the records take. */
@@ -76,8 +76,12 @@ public final class MemoryKeyStore extends AbstractKeyStore {
                                 : Status.BUSY));
     }
 
-    private void sweep() {
-        long now = clock.getAsLong();
+    /** Removes every record. */
+    public void clear() {
+        removeExpiredAt(Long.MAX_VALUE);
+    }
+
+    private void removeExpiredAt(long now) {
         entries.forEach((id, entry) -> {
             if (entry.expiry() <= now && entries.remove(id, entry)) {
                 size.addAndGet(-weight(entry));
@@ -92,7 +96,7 @@ public final class MemoryKeyStore extends AbstractKeyStore {
     @Override
     public Set<Trait> traits() {
         // It needs no notices: with one instance, the engine sees every ending itself.
-        return Set.of(Trait.TIMES_OUT);
+        return Set.of(Trait.TIMES_OUT, Trait.NEVER_BLOCKS);
     }
 
     @Override

@@ -113,7 +113,7 @@ class EngineModelTest {
 
         void boot(int instance) {
             keepers[instance] = new Keeper(() -> MILLISECONDS.toNanos(millis.get()), Duration.ofMillis(100));
-            engines[instance] = new Engine(store, SETTINGS, keepers[instance]);
+            engines[instance] = new Engine(store, SETTINGS, EngineListener.NONE, keepers[instance]);
         }
 
         void crash(int instance) {

@@ -3,7 +3,6 @@ package dev.idempotent.spring;
 import static dev.idempotent.spring.Apps.outcome;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.idempotent.benchmarks.app.Payments;
 import dev.idempotent.servers.Database;
 import dev.idempotent.servers.FaultyProxy;
 import java.io.IOException;

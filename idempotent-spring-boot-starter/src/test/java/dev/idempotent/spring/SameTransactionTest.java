@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.idempotent.IdempotentContext;
-import dev.idempotent.benchmarks.app.Payments;
 import dev.idempotent.servers.Database;
 import dev.idempotent.servers.Http;
 import dev.idempotent.servers.Http.Reply;

@@ -18,6 +18,8 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -31,6 +33,7 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.scheduling.annotation.Scheduled;
 
 @ExtendWith(OutputCaptureExtension.class)
 class StartUpTest {
@@ -51,6 +54,9 @@ class StartUpTest {
                 Arguments.of(RawStream.class, "reads a stream", "fingerprint"),
                 Arguments.of(UnknownStore.class, "\"mongo\"", "KeyStore bean"),
                 Arguments.of(NoKeyOutsideTheWeb.class, "not a web application", "Give it a key"),
+                Arguments.of(OwnFuture.class, "goes on unseen", "CompletableFuture"),
+                Arguments.of(BareCallable.class, "nothing but Spring MVC", "does the work"),
+                Arguments.of(ScheduledOnce.class, "no period", "Give it a key"),
                 Arguments.of(SharedName.class, "share the name", "different names"));
     }
 
@@ -85,6 +91,35 @@ class StartUpTest {
                             .getFailure()
                             .rootCause()
                             .hasMessageContainingAll("Legacy.pay", "#order", "-parameters"));
+        }
+    }
+
+    @Test
+    void suspendingFunctionFailsWithTheReason(@TempDir Path classes) throws Exception {
+        Path continuation = Files.writeString(
+                classes.resolve("Continuation.java"), "package kotlin.coroutines; public interface Continuation {}");
+        Path source = Files.writeString(
+                classes.resolve("Suspending.java"),
+                "public class Suspending { @dev.idempotent.Idempotent(key = \"1\") public Object pay(kotlin.coroutines.Continuation c) { return c; } }");
+        assertThat(javax.tools.ToolProvider.getSystemJavaCompiler()
+                        .run(
+                                null,
+                                null,
+                                null,
+                                "-proc:none",
+                                "-d",
+                                classes.toString(),
+                                source.toString(),
+                                continuation.toString()))
+                .isZero();
+        try (URLClassLoader loader = new URLClassLoader(
+                new URL[] {classes.toUri().toURL()}, getClass().getClassLoader())) {
+            Apps.runner()
+                    .withBean(loader.loadClass("Suspending"))
+                    .run(context -> assertThat(context)
+                            .getFailure()
+                            .rootCause()
+                            .hasMessageContainingAll("Suspending.pay", "suspending function"));
         }
     }
 
@@ -233,6 +268,26 @@ class StartUpTest {
 
     static class NoKeyOutsideTheWeb {
         @Idempotent
+        public void pay() {}
+    }
+
+    static class OwnFuture {
+        @Idempotent(key = "1")
+        public FutureTask<String> pay() {
+            return new FutureTask<>(() -> "");
+        }
+    }
+
+    static class BareCallable {
+        @Idempotent(key = "1")
+        public Callable<String> pay() {
+            return () -> "";
+        }
+    }
+
+    static class ScheduledOnce {
+        @Idempotent
+        @Scheduled(initialDelay = 1)
         public void pay() {}
     }
 

@@ -63,6 +63,7 @@ public final class LocalProcess implements AutoCloseable {
                 .map(Path::of)
                 .forEach(places::add);
         places.add(Path.of("/usr/sbin"));
+        places.add(0, Path.of("/usr/lib/rabbitmq/bin"));
         IntStream.iterate(20, v -> v >= 12, v -> v - 1)
                 .forEach(v -> places.add(0, Path.of("/usr/lib/postgresql/" + v + "/bin")));
         return places.stream()

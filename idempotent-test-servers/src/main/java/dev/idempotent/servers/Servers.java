@@ -41,6 +41,11 @@ public final class Servers {
         return connectable("jdbc:mariadb://" + address + "/idempotent?user=root&createDatabaseIfNotExist=true");
     }
 
+    /** Returns the shared RabbitMQ. */
+    public static Address rabbitmq() {
+        return shared("rabbitmq:3", 5672, Map.of(), Servers::startRabbitMq);
+    }
+
     private static synchronized Address shared(
             String image, int port, Map<String, String> environment, IntSupplier local) {
         return STARTED.computeIfAbsent(image, unused -> {
@@ -106,6 +111,46 @@ public final class Servers {
                         "--bind-address=127.0.0.1",
                         "--port=" + port,
                         "--socket=socket"))
+                .awaitPort(port);
+        return port;
+    }
+
+    private static int startRabbitMq() {
+        int port = LocalProcess.freePort();
+        LocalProcess server = new LocalProcess();
+        String home = server.directory().toString();
+        int mapperPort = LocalProcess.freePort();
+        // Erlang would otherwise start its port mapper as a daemon, which outlives the tests.
+        new LocalProcess()
+                .start(List.of(
+                        LocalProcess.program("epmd", "rabbitmq-server"),
+                        "-address",
+                        "127.0.0.1",
+                        "-port",
+                        "" + mapperPort))
+                .awaitPort(mapperPort);
+        server.environment(Map.of(
+                        "HOME",
+                        home,
+                        "RABBITMQ_MNESIA_BASE",
+                        home,
+                        "RABBITMQ_LOG_BASE",
+                        home,
+                        "RABBITMQ_ENABLED_PLUGINS_FILE",
+                        home + "/plugins",
+                        "RABBITMQ_NODENAME",
+                        "test@localhost",
+                        "RABBITMQ_NODE_IP_ADDRESS",
+                        "127.0.0.1",
+                        "RABBITMQ_NODE_PORT",
+                        "" + port,
+                        "RABBITMQ_DIST_PORT",
+                        "" + LocalProcess.freePort(),
+                        "ERL_EPMD_PORT",
+                        "" + mapperPort,
+                        "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS",
+                        "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} +sbwt none"))
+                .start(List.of(LocalProcess.program("rabbitmq-server", "rabbitmq-server")))
                 .awaitPort(port);
         return port;
     }

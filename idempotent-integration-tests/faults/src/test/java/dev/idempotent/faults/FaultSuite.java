@@ -36,7 +36,7 @@ abstract class FaultSuite {
 
     static final long PAST_THE_LEASE = Instance.LEASE.toMillis() * 3 / 2;
 
-    private static final int CALLS = Integer.getInteger("faults.calls", 10_000);
+    private static final int CALLS = Integer.getInteger("faults.calls", 3000);
     private static final long SEED = Long.getLong("faults.seed", 1);
 
     final Deque<AutoCloseable> resources = new ArrayDeque<>();

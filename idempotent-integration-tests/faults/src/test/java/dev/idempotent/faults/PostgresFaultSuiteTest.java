@@ -24,7 +24,8 @@ class PostgresFaultSuiteTest extends FaultSuite {
 
     @Override
     String path(int key) {
-        return key % 20 == 1 ? "/transaction?failing=0.3&millis=20" : "/transaction";
+        // Calls of up to 80 ms keep several transactions open on each instance, whenever it is killed.
+        return "/transaction?millis=" + key * 37 % 80 + (key % 20 == 1 ? "&failing=0.3" : "");
     }
 
     @Override

@@ -5,14 +5,23 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.stripe.StripeClient;
+import com.stripe.model.Customer;
+import com.stripe.param.CustomerCreateParams;
 import dev.idempotent.IdempotentTemplate;
+import dev.idempotent.servers.FaultyProxy;
 import dev.idempotent.servers.Http;
 import dev.idempotent.servers.Http.Reply;
+import dev.idempotent.servers.LocalProcess;
 import dev.idempotent.servers.RedisServer;
+import dev.idempotent.spring.guard.Engines;
 import dev.idempotent.spring.key.Keys;
 import dev.idempotent.testkit.Race;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.net.http.HttpRequest;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,6 +42,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** What a client sees of two instances on one Redis, whatever their web stack. */
@@ -459,6 +469,58 @@ abstract class HttpContract {
             assertThat(post("/idempotent/tokens").user("bob").send(own.port()).outcome())
                     .isEqualTo("503 store-unavailable");
             assertThat(Effects.runs(ref)).isEqualTo(3);
+        }
+    }
+
+    @Test
+    void stripesClientGetsOneEffectWhenItsFirstResponseIsLost() throws Exception {
+        try (FaultyProxy proxy = new FaultyProxy(one.port())) {
+            CompletableFuture<Boolean> lost = proxy.loseReplyTo("/v1/customers", false);
+            StripeClient stripe = StripeClient.builder()
+                    .setApiKey("sk_test_none")
+                    .setApiBase("http://127.0.0.1:" + proxy.port())
+                    .setMaxNetworkRetries(2)
+                    .setReadTimeout(2000)
+                    .build();
+            Customer customer = stripe.v1()
+                    .customers()
+                    .create(CustomerCreateParams.builder()
+                            .putExtraParam("ref", ref)
+                            .build());
+
+            assertThat(lost).isDone();
+            assertThat(customer.getId()).isEqualTo("cus_1");
+            assertThat(customer.getLastResponse().headers().firstValue("Idempotent-Replayed"))
+                    .contains("true");
+            assertThat(Effects.runs(ref)).isOne();
+        }
+    }
+
+    @Test
+    void nginxRetryingOnTheOtherInstanceGetsOneEffect() throws IOException {
+        int port = LocalProcess.freePort();
+        try (LocalProcess nginx = new LocalProcess()) {
+            String configuration = new ClassPathResource("nginx.conf")
+                    .getContentAsString(UTF_8)
+                    .formatted(one.port(), two.port(), port);
+            Path file = Files.writeString(nginx.directory().resolve("nginx.conf"), configuration);
+            nginx.start(List.of(
+                            LocalProcess.program("nginx", "nginx-light"),
+                            "-p",
+                            nginx.directory().toString(),
+                            "-e",
+                            "stderr",
+                            "-c",
+                            file.toString()))
+                    .awaitPort(port);
+            CompletableFuture<Boolean> gate = Effects.hold(ref);
+
+            CompletableFuture<Reply> reply = post("/patient/" + ref).key(ref).sendAsync(port);
+            await().until(() -> two.context().getBean(Engines.class).get("").waiting() == 1);
+            gate.complete(true);
+
+            assertThat(reply.join().outcome()).isEqualTo("200 replayed");
+            assertThat(Effects.runs(ref)).isOne();
         }
     }
 

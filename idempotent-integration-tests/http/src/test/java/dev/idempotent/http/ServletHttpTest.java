@@ -39,6 +39,40 @@ class ServletHttpTest extends HttpContract {
         assertReplays(post(path + ref).key(ref));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"/callable/", "/task/", "/deferred/", "/future/", "/mono/"})
+    void asynchronousResultHoldsItsKeyUntilTheWorkEnds(String path) {
+        Http request = post(path + ref).key(ref);
+        CompletableFuture<Boolean> gate = Effects.hold(ref);
+        CompletableFuture<Reply> first = running(request);
+
+        assertThat(outcome(request)).isEqualTo("409 in-progress");
+        gate.complete(true);
+        assertSame(first.join(), request.send(two.port()));
+        assertThat(first.join().text()).startsWith("1 ");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/callable/", "/deferred/", "/future/", "/mono/"})
+    void asynchronousFailureFreesTheKey(String path) {
+        Http request = post(path + "fail" + ref).key(ref);
+        assertThat(List.of(outcome(request), outcome(request))).containsOnly("500");
+        assertThat(Effects.runs("fail" + ref)).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/task/", "/deferred/"})
+    void timeoutDoesNotFreeAKeyWhoseWorkGoesOn(String path) {
+        Http request = post(path + ref + "?timeout=100").key(ref);
+        CompletableFuture<Boolean> gate = Effects.hold(ref);
+        assertThat(outcome(request)).isEqualTo("503");
+        assertThat(outcome(request)).isIn("409 in-progress", "409 outcome-unknown");
+        gate.complete(true);
+
+        await().untilAsserted(() -> assertThat(outcome(request)).isIn("409 result-unavailable", "409 outcome-unknown"));
+        assertThat(Effects.runs(ref)).isOne();
+    }
+
     @Test
     void sendErrorIsRepeated() {
         Http request = post("/send-error/" + ref).key(ref);

@@ -1,7 +1,9 @@
 package dev.idempotent.spring.aop;
 
+import dev.idempotent.IdempotencyException;
 import dev.idempotent.engine.Hasher;
 import dev.idempotent.spring.guard.Body;
+import dev.idempotent.spring.guard.HandOff;
 import dev.idempotent.spring.key.Request;
 import dev.idempotent.spring.operation.Operation;
 import dev.idempotent.spring.result.Results;
@@ -19,8 +21,21 @@ public interface Exchange extends Results {
     /** Digests what the client sent. */
     Hasher payload();
 
-    /** Runs the guarded handler, which may be called again afterwards by advice that retries. */
+    /** Runs a handler that is not reactive. Advice that retries may call it again afterwards. */
     @Nullable Object during(Body handler) throws Throwable;
+
+    /** Returns true, once, to the reactive call that is this exchange's handler. */
+    boolean takes(Operation operation);
+
+    /** Offers a refusal, and returns whether the exchange will answer it, so that it need not be thrown. */
+    default boolean answers(IdempotencyException refusal) {
+        return false;
+    }
+
+    /** Returns how the web stack's own asynchronous return values end. */
+    default HandOff handOff() {
+        return HandOff.NONE;
+    }
 
     /** Finds the exchange that the calling thread is serving. */
     @FunctionalInterface

@@ -35,10 +35,7 @@ public final class IdempotentAdvisor implements PointcutAdvisor, MethodIntercept
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Class<?> type = AopProxyUtils.ultimateTargetClass(requireNonNull(invocation.getThis()));
         Operation operation = requireNonNull(operations.get().find(invocation.getMethod(), type));
-        return invocations
-                .get()
-                .invoke(operation, invocation.getArguments(), TransactionHook.bodyOf((ProxyMethodInvocation)
-                        invocation));
+        return invocations.get().invoke(operation, (ProxyMethodInvocation) invocation);
     }
 
     @Override

@@ -1,70 +1,112 @@
 package dev.idempotent.spring.aop;
 
-import dev.idempotent.engine.Call;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.idempotent.IdempotencyException;
+import dev.idempotent.engine.Engine;
 import dev.idempotent.engine.Hasher;
 import dev.idempotent.engine.Policy;
-import dev.idempotent.spring.guard.Body;
-import dev.idempotent.spring.guard.Engines;
+import dev.idempotent.spring.guard.FutureHandOff;
 import dev.idempotent.spring.guard.Guard;
 import dev.idempotent.spring.guard.Guarded;
+import dev.idempotent.spring.guard.Guards;
+import dev.idempotent.spring.guard.HandOff;
 import dev.idempotent.spring.key.Calls;
 import dev.idempotent.spring.key.DataDigest;
 import dev.idempotent.spring.key.Origin;
 import dev.idempotent.spring.key.Origins;
 import dev.idempotent.spring.operation.Operation;
+import dev.idempotent.spring.operation.Returns;
+import dev.idempotent.spring.operation.Trigger;
 import dev.idempotent.spring.result.Json;
-import dev.idempotent.spring.result.Results;
+import dev.idempotent.spring.result.StoredResult;
 import dev.idempotent.spring.result.ValueResults;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 
-/** Turns an intercepted call into one that the guard can run. */
+/** Turns an intercepted call into one that a guard can run. */
 public final class Invocations {
 
-    private final Engines engines;
+    private final Guards guards;
     private final Calls calls;
     private final Origins origins;
     private final Json json;
     private final Exchange.Source exchanges;
 
     /** Creates the adapter. */
-    public Invocations(Engines engines, Calls calls, Origins origins, Json json, Exchange.Source exchanges) {
-        this.engines = engines;
+    public Invocations(Guards guards, Calls calls, Origins origins, Json json, Exchange.Source exchanges) {
+        this.guards = guards;
         this.calls = calls;
         this.origins = origins;
         this.json = json;
         this.exchanges = exchanges;
     }
 
-    @Nullable Object invoke(Operation operation, @Nullable Object[] arguments, Body body) throws Throwable {
+    @SuppressWarnings("FutureReturnValueIgnored") // The future is the method's return value.
+    @Nullable Object invoke(Operation operation, ProxyMethodInvocation invocation) throws Throwable {
         Exchange exchange = exchanges.of(operation);
-        if (exchange == null) {
-            return Guard.run(describe(operation, arguments, origins.current(), null), body);
+        if (operation.returns().isReactive()) {
+            return ReactiveInvocation.of(this, origins, operation, invocation, exchange);
         }
-        return exchange.during(
-                () -> Guard.run(describe(operation, arguments, origins.of(exchange.request()), exchange), body));
+        @Nullable Object[] arguments = invocation.getArguments();
+        HandOff handOff = operation.returns() == Returns.FUTURE
+                ? FutureHandOff.INSTANCE
+                : exchange != null ? exchange.handOff() : HandOff.NONE;
+        if (exchange != null) {
+            return exchange.during(() -> Guard.run(
+                    describe(operation, arguments, origins.of(exchange.request()), exchange),
+                    handOff,
+                    TransactionHook.bodyOf(invocation, Trigger.Delivery.NONE)));
+        }
+        Trigger.Delivery delivery = deliver(operation, arguments);
+        Object result;
+        try {
+            result = Guard.run(
+                    describe(operation, arguments, origins.current(), null),
+                    handOff,
+                    TransactionHook.bodyOf(invocation, delivery));
+        } catch (IdempotencyException refusal) {
+            if (!delivery.skips(refusal)) {
+                if (operation.returns() == Returns.FUTURE) {
+                    return failedFuture(refusal);
+                }
+                throw refusal;
+            }
+            result =
+                    handOff.replayed(StoredResult.placeholder(operation.method().getReturnType()));
+        }
+        delivery.ended();
+        return result;
     }
 
-    private Guarded describe(
-            Operation operation, @Nullable Object[] arguments, Origin origin, @Nullable Exchange exchange) {
+    Trigger.Delivery deliver(Operation operation, @Nullable Object[] arguments) {
+        return operation
+                .trigger()
+                .deliver(
+                        arguments,
+                        id -> Engine.await(
+                                guards.engines().get(operation.policy().store()).ask(store -> store.remove(id))));
+    }
+
+    Guarded describe(Operation operation, @Nullable Object[] arguments, Origin origin, @Nullable Exchange exchange) {
         String name = operation.name() != null
                 ? operation.name()
                 : exchange != null ? exchange.operationName() : operation.signature();
         Policy policy = operation.policy();
         Object request = origin.request() == null ? null : origin.request().nativeRequest();
+        Operation.Expression key = operation.key();
         Supplier<Hasher> payload = exchange == null || operation.declaresFingerprint()
                 ? () -> DataDigest.of(operation.payload().of(arguments, request))
                 : exchange::payload;
-        Call call = operation.key() == null
-                ? calls.withoutKey(name, policy, origin, payload)
-                : calls.withKey(name, policy, origin, operation.key().evaluateOrNull(arguments, request), payload);
-        Results results = exchange != null ? exchange : ValueResults.of(json, operation.resultType(), name, policy);
-        return new Guarded(
-                engines.get(policy.store()),
+        return guards.prepare(
+                name,
                 policy,
-                call,
+                () -> key == null
+                        ? calls.withoutKey(name, policy, origin, payload)
+                        : calls.withKey(name, policy, origin, key.of(arguments, request), payload),
                 operation.transaction(),
-                results,
+                exchange != null ? exchange : ValueResults.of(json, operation.resultType(), name, policy),
                 value -> operation.reportsFailure().test(arguments, value));
     }
 }

@@ -1,6 +1,7 @@
 package dev.idempotent.spring.aop;
 
 import dev.idempotent.spring.guard.Body;
+import dev.idempotent.spring.operation.Trigger;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -30,16 +31,21 @@ public final class TransactionHook extends AbstractBeanFactoryAwareAdvisingPostP
         return false; // It only ever adds to a proxy that exists.
     }
 
-    static Body bodyOf(ProxyMethodInvocation invocation) {
+    static Body bodyOf(ProxyMethodInvocation invocation, Trigger.Delivery delivery) {
+
         return new Body.Transactional() {
             @Override
             public @Nullable Object proceed() throws Throwable {
+                delivery.started();
                 return invocation.proceed();
             }
 
             @Override
             public @Nullable Object proceed(Body.Hook hook) throws Throwable {
-                invocation.setUserAttribute(HOOK, hook);
+                invocation.setUserAttribute(HOOK, (Body.Hook) rest -> hook.around(() -> {
+                    delivery.started();
+                    return rest.proceed();
+                }));
                 return invocation.invocableClone().proceed();
             }
         };

@@ -2,12 +2,15 @@ package dev.idempotent.spring.autoconfigure;
 
 import dev.idempotent.CallerResolver;
 import dev.idempotent.IdempotentTemplate;
+import dev.idempotent.engine.EngineListener;
 import dev.idempotent.engine.EngineSettings;
 import dev.idempotent.spring.aop.Exchange;
 import dev.idempotent.spring.aop.IdempotentAdvisor;
 import dev.idempotent.spring.aop.Invocations;
 import dev.idempotent.spring.aop.TransactionHook;
 import dev.idempotent.spring.guard.Engines;
+import dev.idempotent.spring.guard.Guards;
+import dev.idempotent.spring.guard.Monitor;
 import dev.idempotent.spring.guard.TransactionWatch;
 import dev.idempotent.spring.key.Calls;
 import dev.idempotent.spring.key.KeySettings;
@@ -15,11 +18,14 @@ import dev.idempotent.spring.key.Origins;
 import dev.idempotent.spring.key.Request;
 import dev.idempotent.spring.operation.Operations;
 import dev.idempotent.spring.operation.Spel;
+import dev.idempotent.spring.ops.OpsConfiguration;
 import dev.idempotent.spring.result.Json;
 import dev.idempotent.spring.template.DefaultTemplate;
 import dev.idempotent.spring.template.DefaultTokens;
 import dev.idempotent.spring.web.Problems;
+import dev.idempotent.spring.web.reactive.ReactiveConfiguration;
 import dev.idempotent.spring.web.servlet.ServletConfiguration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -47,7 +53,7 @@ import tools.jackson.databind.JacksonModule;
 @AutoConfiguration
 @ConditionalOnBooleanProperty(name = "idempotent.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(IdempotentProperties.class)
-@Import({ProxyRegistrar.class, ServletConfiguration.class})
+@Import({ProxyRegistrar.class, ServletConfiguration.class, ReactiveConfiguration.class, OpsConfiguration.class})
 public class IdempotentAutoConfiguration {
 
     @Bean
@@ -110,8 +116,8 @@ public class IdempotentAutoConfiguration {
     }
 
     @Bean
-    Engines idempotentEngines(StoreRegistry stores, EngineSettings settings) {
-        return new Engines(stores, settings);
+    Engines idempotentEngines(StoreRegistry stores, EngineSettings settings, List<EngineListener> listeners) {
+        return new Engines(stores, settings, listeners);
     }
 
     @Bean
@@ -141,15 +147,20 @@ public class IdempotentAutoConfiguration {
     }
 
     @Bean
+    Guards idempotentGuards(Engines engines, ObjectProvider<Monitor> monitor) {
+        return new Guards(engines, monitor.getIfAvailable(() -> Monitor.NONE));
+    }
+
+    @Bean
     Invocations idempotentInvocations(
-            Engines engines, Calls calls, Origins origins, Json json, ObjectProvider<Exchange.Source> exchanges) {
-        return new Invocations(engines, calls, origins, json, exchanges.getIfAvailable(() -> operation -> null));
+            Guards guards, Calls calls, Origins origins, Json json, ObjectProvider<Exchange.Source> exchanges) {
+        return new Invocations(guards, calls, origins, json, exchanges.getIfAvailable(() -> operation -> null));
     }
 
     @Bean
     @ConditionalOnMissingBean
-    IdempotentTemplate idempotentTemplate(Engines engines, Calls calls, Origins origins, Json json) {
-        return new DefaultTemplate(engines, calls, origins, json);
+    IdempotentTemplate idempotentTemplate(Guards guards, Calls calls, Origins origins, Json json) {
+        return new DefaultTemplate(guards, calls, origins, json);
     }
 
     @Bean

@@ -11,7 +11,7 @@ import org.springframework.context.annotation.Bean;
 public class IdempotentDisabledAutoConfiguration {
 
     @Bean
-    Disabled idempotentDisabled() {
+    Disabled idempotentForms() {
         return new Disabled();
     }
 }

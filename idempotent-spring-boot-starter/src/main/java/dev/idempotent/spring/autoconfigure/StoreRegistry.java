@@ -31,6 +31,9 @@ final class StoreRegistry implements Engines.Stores, AutoCloseable {
 
     @Override
     public synchronized KeyStore get(String name) {
+        if (beans.containsBean(REPLACEMENT)) {
+            return beans.getBean(REPLACEMENT, KeyStore.class);
+        }
         if (name.isEmpty()) {
             KeyStore own = beans.getBeanProvider(KeyStore.class).getIfUnique();
             return own != null ? own : get(properties.store().isEmpty() ? "redis" : properties.store());

@@ -1,6 +1,7 @@
 package dev.idempotent.spring.guard;
 
 import dev.idempotent.engine.Engine;
+import dev.idempotent.engine.EngineListener;
 import dev.idempotent.engine.EngineSettings;
 import dev.idempotent.store.KeyStore;
 import java.time.Duration;
@@ -17,13 +18,15 @@ public final class Engines implements SmartLifecycle, AutoCloseable {
     private static final Duration DRAIN = Duration.ofSeconds(10);
 
     private final Stores stores;
+    private final EngineListener listener;
     private final EngineSettings settings;
     private final Map<String, Engine> byName = new ConcurrentHashMap<>();
     private final IdentityHashMap<KeyStore, Engine> byStore = new IdentityHashMap<>();
     private volatile boolean running;
 
     /** Creates the registry. */
-    public Engines(Stores stores, EngineSettings settings) {
+    public Engines(Stores stores, EngineSettings settings, List<EngineListener> listeners) {
+        this.listener = EngineListener.all(listeners);
         this.stores = stores;
         this.settings = settings;
     }
@@ -46,7 +49,7 @@ public final class Engines implements SmartLifecycle, AutoCloseable {
     }
 
     private synchronized Engine engineOf(KeyStore store) {
-        return byStore.computeIfAbsent(store, unused -> new Engine(store, settings));
+        return byStore.computeIfAbsent(store, unused -> new Engine(store, settings, listener));
     }
 
     /** Stops after web servers, listeners and executors, and before the connection factories, whose phase is zero. */
@@ -79,6 +82,9 @@ public final class Engines implements SmartLifecycle, AutoCloseable {
     /** Finds stores by name. */
     @FunctionalInterface
     public interface Stores {
+        /** The name of the bean with which tests replace every store. */
+        String REPLACEMENT = "idempotentTestStore";
+
         /** Returns the same store for the same name. */
         KeyStore get(String name);
     }

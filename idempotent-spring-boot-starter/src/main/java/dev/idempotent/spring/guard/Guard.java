@@ -11,8 +11,10 @@ import dev.idempotent.engine.Engine;
 import dev.idempotent.engine.Execution;
 import dev.idempotent.engine.RunningCall;
 import dev.idempotent.engine.Waiter;
+import dev.idempotent.spring.result.Results;
 import dev.idempotent.spring.result.StoredResult;
 import dev.idempotent.store.RecordId;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,23 +22,25 @@ import org.jspecify.annotations.Nullable;
 public final class Guard {
 
     private final Guarded guarded;
+    private final HandOff handOff;
     private final Call call;
     private final Waiter waiter;
     private @Nullable IdempotencyException busyInTransaction;
 
-    private Guard(Guarded guarded, Call call) {
+    private Guard(Guarded guarded, HandOff handOff, Call call) {
+        this.handOff = handOff;
         this.guarded = guarded;
         this.call = call;
         this.waiter = guarded.engine().waiter(call);
     }
 
     /** Runs the body, or answers in its place. */
-    public static @Nullable Object run(Guarded guarded, Body body) throws Throwable {
+    public static @Nullable Object run(Guarded guarded, HandOff handOff, Body body) throws Throwable {
         Call call = guarded.call();
         if (call == null) {
             return runWithoutClaim(guarded, null, 0, body);
         }
-        Guard guard = new Guard(guarded, call);
+        Guard guard = new Guard(guarded, handOff, call);
         try (Waiter unused = guard.waiter) {
             return body instanceof Body.Transactional opening
                             && guarded.engine().canJoin(call.policy())
@@ -49,7 +53,9 @@ public final class Guard {
     private @Nullable Object runHere(Body body) throws Throwable {
         TransactionScope enclosing = guarded.transaction().joins() ? TransactionScope.current() : null;
         Decision decision = decide(enclosing);
-        while (decision instanceof Refuse refuse && refuse.busy() && awaitTurn()) {
+        // What this transaction holds is not released until it ends, however long it waits.
+        boolean mayWait = enclosing == null || enclosing.held(call.id()) == null;
+        while (decision instanceof Refuse refuse && refuse.busy() && mayWait && awaitTurn()) {
             decision = decide(enclosing);
         }
         return carryOut(decision, enclosing, guarded.transaction().name(), body);
@@ -70,7 +76,11 @@ public final class Guard {
                     return carryOut(decision, own, null, rest);
                 });
             } catch (IdempotencyException e) {
-                if (e != busyInTransaction || !awaitTurn()) {
+                if (e != busyInTransaction) {
+                    throw e;
+                }
+                if (!awaitTurn()) {
+                    guarded.decided().accept(e.code());
                     throw e;
                 }
             }
@@ -107,11 +117,12 @@ public final class Guard {
             Decision decision, @Nullable TransactionScope scope, @Nullable String transactionName, Body body)
             throws Throwable {
         waiter.close();
+        guarded.decided().accept(Monitor.outcomeOf(decision));
         if (decision instanceof Decision.Run run) {
             return execute(run.execution(), scope, transactionName, body);
         }
         if (decision instanceof Decision.Replay replay) {
-            return guarded.results().replay(call, StoredResult.read(replay.result()));
+            return handOff.replayed(guarded.results().replay(call, StoredResult.read(replay.result())));
         }
         if (decision instanceof Decision.Unguarded unguarded) {
             return runWithoutClaim(guarded, call.id(), unguarded.fence(), body);
@@ -123,17 +134,21 @@ public final class Guard {
             Execution execution, @Nullable TransactionScope scope, @Nullable String transactionName, Body body)
             throws Throwable {
         RunningCall running = RunningCall.enter(call.policy(), call.id(), execution.fence(), transactionName);
-        Settlement settlement = new Settlement(guarded, call, execution, running, scope);
+        Settlement settlement = new Settlement(guarded, execution, running, scope, Runnable::run);
         Object value;
         try {
             value = body.proceed();
         } catch (Throwable failure) {
             running.exit();
-            settlement.threw(failure);
+            settlement.settle(new Results.Outcome(null, failure)).join();
             throw failure;
         }
         running.exit();
-        settlement.returned(value);
+        CompletableFuture<Results.Outcome> later = handOff.outcomeOf(value, running);
+        if (later != null) {
+            return handOff.handBack(value, settlement.settleLater(later));
+        }
+        settlement.settle(new Results.Outcome(value, null)).join();
         return value;
     }
 

@@ -1,5 +1,6 @@
 package dev.idempotent.spring.guard;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.idempotent.Idempotent.Mode;
@@ -15,61 +16,97 @@ import dev.idempotent.spring.result.Results.Outcome;
 import dev.idempotent.store.Status;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Ends an execution, once its method, its transaction and its answer have all had their say. */
+/**
+ * Ends an execution, once its method, its transaction and its answer have all had their say. The stages that it
+ * returns never fail, and complete when the method's caller may go on.
+ */
 final class Settlement {
 
     private static final Logger log = LoggerFactory.getLogger(Settlement.class);
+    private static final CompletableFuture<Answer> NO_ANSWER = completedFuture(Answer.MISSING);
 
     private final Guarded guarded;
     private final Call call;
     private final Execution execution;
     private final RunningCall running;
     private final @Nullable TransactionScope scope;
+    private final Executor storeThread;
     private final Results results;
 
-    Settlement(Guarded guarded, Call call, Execution execution, RunningCall running, @Nullable TransactionScope scope) {
+    /** Takes the executor on which the store may be called. */
+    Settlement(
+            Guarded guarded,
+            Execution execution,
+            RunningCall running,
+            @Nullable TransactionScope scope,
+            Executor storeThread) {
         this.guarded = guarded;
-        this.call = call;
+        this.call = requireNonNull(guarded.call());
         this.execution = execution;
         this.running = running;
         this.scope = scope;
+        this.storeThread = storeThread;
         this.results = guarded.results();
     }
 
-    void returned(@Nullable Object value) {
-        settle(running.returned(reportsFailure(value)), new Outcome(value, null));
-    }
-
-    void threw(Throwable failure) {
-        settle(running.threw(failure), new Outcome(null, failure));
-    }
-
-    private boolean reportsFailure(@Nullable Object value) {
-        try {
-            return guarded.reportsFailure().test(value);
-        } catch (RuntimeException | Error e) {
-            log.warn("releaseWhen failed for {}, so the call counts as done", call.operation(), e);
-            return false;
-        }
-    }
-
-    private void settle(Verdict verdict, Outcome outcome) {
+    /** Settles work that is over. */
+    CompletableFuture<?> settle(Outcome outcome) {
+        Verdict verdict = verdict(outcome);
         Commit own = running.ownCommit();
         if (scope != null && execution.joined()) {
             // Only a savepoint can have been rolled back while the enclosing transaction goes on.
             boolean undone = own == Commit.ROLLED_BACK && ending(verdict, own) == Ending.FAILED;
             settleInTransaction(scope, undone ? Verdict.DECLINED : verdict, outcome);
-        } else if (scope != null && own == Commit.NONE && !freesAtOnce(verdict)) {
+        } else if (scope != null && own == Commit.NONE && !(verdict == Verdict.DECLINED && declinesAtOnce())) {
             CompletableFuture<Answer> answer = results.capture(outcome);
-            hold(scope, answer.getNow(Answer.MISSING), commit -> end(execution, ending(verdict, commit), () -> answer));
+            hold(
+                    scope,
+                    done(answer.getNow(Answer.MISSING)),
+                    commit -> end(execution, ending(verdict, commit), () -> answer)
+                            .join());
         } else {
-            end(execution, ending(verdict, own), () -> results.capture(outcome));
+            return end(execution, ending(verdict, own), () -> results.capture(outcome));
+        }
+        return NO_ANSWER;
+    }
+
+    /** Settles work that goes on after its method has returned, and perhaps after its transaction has ended. */
+    CompletableFuture<Outcome> settleLater(CompletableFuture<Outcome> later) {
+        if (scope == null || later.isDone()) {
+            return later.thenCompose(outcome -> settle(outcome).thenApply(recorded -> outcome));
+        }
+        hold(scope, new Status.Running(call.fingerprint()), commit -> {
+            Execution leased = !execution.joined()
+                    ? execution
+                    : commit == Commit.COMMITTED
+                            ? execution.afterTransaction()
+                            : execution.reclaim().join();
+            // A rollback undoes only the part of the work that was done before the method returned.
+            Commit effect = commit == Commit.COMMITTED ? commit : Commit.IN_DOUBT;
+            if (leased != null) {
+                var unused = later.thenCompose(
+                        outcome -> end(leased, verdict(outcome).ending(effect), () -> results.capture(outcome)));
+            }
+        });
+        return later;
+    }
+
+    private Verdict verdict(Outcome outcome) {
+        if (outcome.failure() != null) {
+            return running.threw(outcome.failure());
+        }
+        try {
+            return running.returned(guarded.reportsFailure().test(outcome.value()));
+        } catch (RuntimeException | Error e) {
+            log.warn("releaseWhen failed for {}, so the call counts as done", call.operation(), e);
+            return running.returned(false);
         }
     }
 
@@ -80,17 +117,14 @@ final class Settlement {
     }
 
     /** A call that declined frees its key whatever its transaction does, but a lock is held until that has ended. */
-    private boolean freesAtOnce(Verdict verdict) {
-        return verdict == Verdict.DECLINED && call.policy().mode() != Mode.LOCK;
+    private boolean declinesAtOnce() {
+        return call.policy().mode() != Mode.LOCK;
     }
 
-    private void end(Execution leased, Ending ending, Supplier<CompletableFuture<Answer>> answer) {
-        results.awaitRecording(
-                ending == Ending.DONE
-                        ? answer.get()
-                                .thenCompose(known ->
-                                        leased.end(known.declined() ? Ending.FAILED : Ending.DONE, known.bytes()))
-                        : leased.end(ending, Answer.MISSING.bytes()));
+    private CompletableFuture<?> end(Execution leased, Ending ending, Supplier<CompletableFuture<Answer>> answer) {
+        return results.recording((ending == Ending.DONE ? answer.get() : NO_ANSWER)
+                .thenComposeAsync(
+                        known -> leased.end(known.declined() ? Ending.FAILED : ending, known.bytes()), storeThread));
     }
 
     /** Writes the ending that holds if the transaction commits. A rollback takes that away, and the claim with it. */
@@ -101,11 +135,11 @@ final class Settlement {
             // If this fails, the store keeps the transaction from committing.
             var unused = execution.endInTransaction(declined ? Ending.FAILED : Ending.DONE, preview.bytes());
         }
-        if (declined && freesAtOnce(Verdict.DECLINED)) {
+        if (declined && declinesAtOnce()) {
             return;
         }
         CompletableFuture<Answer> answer = results.capture(outcome);
-        hold(transaction, preview == null ? Answer.MISSING : preview, commit -> {
+        hold(transaction, done(preview == null ? Answer.MISSING : preview), commit -> {
             if (commit == Commit.COMMITTED) {
                 complete(preview, answer);
             } else if (commit == Commit.ROLLED_BACK && ending(verdict, commit) != Ending.FAILED) {
@@ -118,12 +152,13 @@ final class Settlement {
     /** Stores the answer that was really given, if the transaction held none or another. */
     private void complete(@Nullable Answer preview, CompletableFuture<Answer> answer) {
         if (preview == null) {
-            end(execution.afterTransaction(), Ending.DONE, () -> answer);
+            end(execution.afterTransaction(), Ending.DONE, () -> answer).join();
         } else if (call.policy().mode() == Mode.REPLAY) {
-            results.awaitRecording(answer.thenCompose(
-                    given -> given.bytes().length == 0 || Arrays.equals(given.bytes(), preview.bytes())
-                            ? completedFuture(null)
-                            : execution.afterTransaction().end(Ending.DONE, given.bytes())));
+            results.recording(answer.thenCompose(
+                            given -> given.bytes().length == 0 || Arrays.equals(given.bytes(), preview.bytes())
+                                    ? completedFuture(null)
+                                    : execution.afterTransaction().end(Ending.DONE, given.bytes())))
+                    .join();
         }
     }
 
@@ -131,14 +166,15 @@ final class Settlement {
     private void keepDespiteRollback(Ending ending, CompletableFuture<Answer> answer) {
         Execution again = execution.reclaim().join();
         if (again != null) {
-            end(again, ending, () -> answer);
+            end(again, ending, () -> answer).join();
         }
     }
 
-    private void hold(TransactionScope transaction, Answer answer, Consumer<Commit> onEnd) {
-        transaction.hold(
-                call.id(),
-                new TransactionScope.Held(
-                        new Status.Done(call.fingerprint(), answer.bytes()), execution.fence(), onEnd));
+    private Status done(Answer answer) {
+        return new Status.Done(call.fingerprint(), answer.bytes());
+    }
+
+    private void hold(TransactionScope transaction, Status status, Consumer<Commit> onEnd) {
+        transaction.hold(call.id(), new TransactionScope.Held(status, execution.fence(), onEnd));
     }
 }

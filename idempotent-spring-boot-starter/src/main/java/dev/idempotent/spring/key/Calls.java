@@ -57,9 +57,11 @@ public final class Calls {
         return operation('T', "").add(token).toId();
     }
 
-    /** Returns what binds a token to a caller. */
-    public static Fingerprint holder(@Nullable String caller) {
-        return caller == null ? Fingerprint.NONE : new Hasher().add(caller).toFingerprint();
+    /** Returns what binds a token to a caller or, failing that, to a session. */
+    public static Fingerprint holder(@Nullable String caller, @Nullable String session) {
+        return caller == null && session == null
+                ? Fingerprint.NONE
+                : new Hasher().add(caller).add(caller == null ? session : null).toFingerprint();
     }
 
     private @Nullable String sent(String name, Policy policy, @Nullable Request request) {
@@ -98,7 +100,13 @@ public final class Calls {
             if (!Keys.isToken(key)) {
                 throw policy.refuse(Refusal.TOKEN_INVALID, "the token sent to " + name + " was not issued here");
             }
-            return new Call(name, policy, tokenId(key), holder(origin.caller()));
+            return new Call(
+                    name,
+                    policy,
+                    tokenId(key),
+                    holder(
+                            origin.caller(),
+                            origin.request() == null ? null : origin.request().sessionId()));
         }
         if (policy.mode() == Mode.REPLAY) {
             // A stand-in for the caller stays out of the id: a refreshed credential must not run the call again.

@@ -1,5 +1,6 @@
 package dev.idempotent.spring.key;
 
+import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.Base64;
@@ -16,7 +17,7 @@ public final class Keys {
     private static final int MAX_LENGTH = 255;
     private static final String TOKEN_PREFIX = "idt_";
     private static final int TOKEN_BYTES = 18;
-    private static final SecureRandom RANDOM = new SecureRandom();
+    private static final SecureRandom RANDOM = generator();
 
     private Keys() {}
 
@@ -96,5 +97,14 @@ public final class Keys {
             throw new IllegalArgumentException("has unbalanced quotes");
         }
         return key.toString();
+    }
+
+    /** The default generator reads a device for every token, which an event loop must not. */
+    private static SecureRandom generator() {
+        try {
+            return SecureRandom.getInstance("DRBG");
+        } catch (NoSuchAlgorithmException e) {
+            return new SecureRandom();
+        }
     }
 }

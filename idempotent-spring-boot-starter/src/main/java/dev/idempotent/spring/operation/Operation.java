@@ -20,12 +20,14 @@ public record Operation(
         String signature,
         @Nullable String name,
         Policy policy,
-        @Nullable Spel key,
-        Payload payload,
+        @Nullable Expression key,
+        Expression payload,
         boolean declaresFingerprint,
         BiPredicate<@Nullable Object[], @Nullable Object> reportsFailure,
+        Returns returns,
         Type resultType,
-        Demarcation transaction) {
+        Demarcation transaction,
+        Trigger trigger) {
 
     /** Returns whether, as a handler, it is identified by its request or compares that. */
     public boolean comparesRequest() {
@@ -36,12 +38,12 @@ public record Operation(
 
     /** Returns whether the method is mapped to HTTP requests. */
     public boolean isHandler() {
-        return Signatures.isAnnotated(method, "org.springframework.web.bind.annotation.RequestMapping");
+        return Signatures.isHandler(method);
     }
 
-    /** Picks what must be equal on a retry. */
+    /** Picks data out of a call. */
     @FunctionalInterface
-    public interface Payload {
+    public interface Expression {
         /** Returns the data. */
         @Nullable Object of(@Nullable Object[] arguments, @Nullable Object request);
     }

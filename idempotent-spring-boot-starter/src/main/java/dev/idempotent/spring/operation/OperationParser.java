@@ -46,34 +46,48 @@ final class OperationParser {
                 .collect(Collectors.joining(",", type.getName() + "." + method.getName() + "(", ")"));
         try {
             Signatures.requireGuardable(method, type);
-            Policy policy = policy(annotation);
+            Returns returns = Returns.of(method);
+            Listener listener = Listener.of(method, type, beans, this::resolve);
+            Schedule schedule = Schedule.of(method, this::resolve);
+            boolean oncePerPeriod = schedule != null && annotation.key().isBlank() && annotation.mode() == Mode.REPLAY;
             Map<String, Integer> variables = variables(method, Spel.REQUEST);
-            Spel key = annotation.key().isBlank() ? null : new Spel(annotation.key(), variables, beans).asKey();
             return requireKeyAndPayload(new Operation(
                     method,
                     signature,
                     annotation.name().isBlank() ? null : resolve(annotation.name()),
-                    policy,
-                    key,
-                    payload(annotation.fingerprint().strip(), method, variables),
+                    policy(annotation, listener != null, schedule != null && oncePerPeriod ? schedule.ttl() : null),
+                    schedule != null && oncePerPeriod ? schedule.period() : key(annotation.key(), variables),
+                    payload(annotation.fingerprint().strip(), method, variables, listener),
                     !annotation.fingerprint().isBlank(),
                     reportsFailure(annotation.releaseWhen(), method),
-                    GenericTypeResolver.resolveType(method.getGenericReturnType(), type),
-                    demarcation(method, type)));
+                    returns,
+                    returns.resultType(GenericTypeResolver.resolveType(method.getGenericReturnType(), type)),
+                    demarcation(method, type),
+                    listener != null ? listener : schedule != null ? schedule : Trigger.CALLER));
         } catch (SetupException e) {
             throw new SetupException("@Idempotent on " + signature + ": " + e.problem(), e.remedy());
         }
     }
 
-    private Policy policy(Idempotent annotation) {
+    private Operation.@Nullable Expression key(String text, Map<String, Integer> variables) {
+        return text.isBlank() ? null : new Spel(text, variables, beans).asKey()::evaluateOrNull;
+    }
+
+    /** A listener has nobody to tell, and its container may drop a message that it refuses. It waits, and reruns. */
+    private Policy policy(Idempotent annotation, boolean listens, @Nullable Duration defaultTtl) {
+        boolean patient = listens && annotation.mode() != Mode.TOKEN;
         return new Policy(
                 annotation.mode(),
-                annotation.ttl().isBlank() ? null : duration("ttl", annotation.ttl()),
-                annotation.waitFor().isBlank() ? Duration.ZERO : duration("waitFor", annotation.waitFor()),
+                annotation.ttl().isBlank() ? defaultTtl : duration("ttl", annotation.ttl()),
+                annotation.waitFor().isBlank()
+                        ? (patient ? Policy.PATIENT : Duration.ZERO)
+                        : duration("waitFor", annotation.waitFor()),
                 annotation.required(),
                 annotation.scope(),
                 List.of(annotation.keepOn()),
-                annotation.onAbandoned(),
+                patient && annotation.onAbandoned() == Idempotent.OnAbandoned.DEFAULT
+                        ? Idempotent.OnAbandoned.RERUN
+                        : annotation.onAbandoned(),
                 resolve(annotation.store()),
                 annotation.message());
     }
@@ -103,6 +117,13 @@ final class OperationParser {
         if (operation.key() == null && operation.policy().mode() == Mode.LOCK) {
             throw new SetupException("A LOCK has no key.", "Say what to lock, as in key = \"#orderNo\".");
         }
+        if (operation.key() == null
+                && operation.trigger() instanceof Listener
+                && operation.policy().mode() != Mode.DEBOUNCE) {
+            throw new SetupException(
+                    "A listener has no request to take a key from.",
+                    "Say what identifies a message, as in key = \"#event.id\".");
+        }
         if (operation.comparesRequest() && Signatures.readsStream(operation.method())) {
             throw new SetupException(
                     "It reads a stream, which cannot be compared before it runs.",
@@ -111,7 +132,8 @@ final class OperationParser {
         return operation;
     }
 
-    private Operation.Payload payload(String fingerprint, Method method, Map<String, Integer> variables) {
+    private Operation.Expression payload(
+            String fingerprint, Method method, Map<String, Integer> variables, @Nullable Listener listener) {
         if (fingerprint.equals("none")) {
             return (arguments, request) -> null;
         }
@@ -119,6 +141,9 @@ final class OperationParser {
             return new Spel(fingerprint, variables, beans).asFingerprint()::evaluate;
         }
         int[] data = Signatures.dataParameters(method);
+        if (listener != null) {
+            return listener.payload(data);
+        }
         return data.length == method.getParameterCount()
                 ? (arguments, request) -> arguments
                 : (arguments, request) ->

@@ -4,6 +4,7 @@ import dev.idempotent.store.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,14 @@ final class Signatures {
             "java.io.OutputStream",
             "java.io.Writer",
             "java.security.Principal",
+            "com.rabbitmq.client.Channel",
+            "jakarta.jms.Session",
+            "org.apache.kafka.clients.consumer.Consumer",
+            "org.springframework.kafka.support.Acknowledgment",
+            "org.springframework.kafka.listener.adapter.ConsumerRecordMetadata",
+            "org.springframework.messaging.support.MessageHeaderAccessor",
+            "org.springframework.web.server.ServerWebExchange",
+            "org.springframework.http.HttpRequest",
             "jakarta.servlet.ServletRequest",
             "jakarta.servlet.ServletResponse",
             "jakarta.servlet.http.HttpSession",
@@ -26,18 +35,11 @@ final class Signatures {
             "org.springframework.validation.Errors",
             "org.springframework.web.context.request.WebRequest");
 
-    private static final Set<String> DEFERRED = Set.of(
-            "java.util.concurrent.Future",
-            "java.util.concurrent.CompletionStage",
-            "java.util.concurrent.Callable",
-            "java.util.concurrent.Flow$Publisher",
-            "org.reactivestreams.Publisher",
-            "org.springframework.web.context.request.async.DeferredResult",
-            "org.springframework.web.context.request.async.WebAsyncTask");
+    private static final Pattern REACTIVE_STREAM = Pattern.compile("<.*\\.(DataBuffer|PartEvent)>");
 
     private Signatures() {}
 
-    /** Refuses a method that a proxy cannot intercept, or whose work goes on after it returns. */
+    /** Refuses a method that a proxy cannot intercept. */
     static void requireGuardable(Method method, Class<?> type) {
         int modifiers = method.getModifiers();
         int obstacles = (modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL))
@@ -47,12 +49,6 @@ final class Signatures {
                     "The method or its class is " + Modifier.toString(obstacles) + ", so calls cannot be intercepted.",
                     "Remove that modifier.");
         }
-        if (isOneOf(method.getReturnType(), DEFERRED)) {
-            throw new SetupException(
-                    "Its work goes on after it returns a "
-                            + method.getReturnType().getSimpleName() + ".",
-                    "Guard the method that does the work.");
-        }
     }
 
     static boolean isAnnotated(Method method, String annotation) {
@@ -60,8 +56,15 @@ final class Signatures {
                 .isPresent(annotation);
     }
 
+    static boolean isHandler(Method method) {
+        return isAnnotated(method, "org.springframework.web.bind.annotation.RequestMapping");
+    }
+
     static boolean readsStream(Method method) {
-        return Stream.of(method.getParameterTypes()).anyMatch(type -> isOneOf(type, STREAMS));
+        return Stream.of(method.getGenericParameterTypes())
+                        .anyMatch(type ->
+                                REACTIVE_STREAM.matcher(type.getTypeName()).find())
+                || Stream.of(method.getParameterTypes()).anyMatch(type -> isOneOf(type, STREAMS));
     }
 
     /** Returns the positions of the arguments that are data, and not a means of talking to the framework. */

@@ -16,11 +16,17 @@ public interface Results {
     /** Returns the answer as far as it can be known now, for a transaction that is about to commit; or null. */
     @Nullable Answer preview(Outcome outcome);
 
-    /** Holds the caller's answer back until it has been recorded. */
-    void awaitRecording(CompletableFuture<?> recording);
+    /** Takes the stage that records the answer, and returns the one that the method's caller must wait for. */
+    default CompletableFuture<?> recording(CompletableFuture<?> recording) {
+        return recording;
+    }
 
     /** What a method returned or threw. */
-    record Outcome(@Nullable Object value, @Nullable Throwable failure) {}
+    record Outcome(@Nullable Object value, @Nullable Throwable failure) {
+
+        /** The value of a stream that was too long to keep, or was cut short. */
+        public static final Object NOT_KEPT = new Object();
+    }
 
     /**
      * What the caller gets.

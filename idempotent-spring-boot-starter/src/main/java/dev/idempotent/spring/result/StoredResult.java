@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /** A result as it is stored. The first byte names the kind, and no bytes at all mean that there is none. */
@@ -25,6 +26,13 @@ public sealed interface StoredResult {
             case 'H' -> new Response(in.getShort(), text(in), headers(in), rest(in));
             default -> new Missing();
         };
+    }
+
+    /** Returns what stands in for a result that nobody reads. A proxy accepts no null for a primitive. */
+    static @Nullable Object placeholder(Class<?> type) {
+        return type.isPrimitive() && type != void.class
+                ? java.lang.reflect.Array.get(java.lang.reflect.Array.newInstance(type, 1), 0)
+                : null;
     }
 
     /** There is none, or it is of a kind that this version does not know. */

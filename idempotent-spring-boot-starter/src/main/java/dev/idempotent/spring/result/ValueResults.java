@@ -46,7 +46,7 @@ public record ValueResults(Json json, Type type, String operation, boolean repla
 
     @Override
     public Answer preview(Outcome outcome) {
-        if (!replayed) {
+        if (!replayed || Outcome.NOT_KEPT.equals(outcome.value())) {
             return Answer.MISSING;
         }
         if (outcome.failure() != null) {
@@ -62,10 +62,5 @@ public record ValueResults(Json json, Type type, String operation, boolean repla
                     e.toString());
             return Answer.MISSING;
         }
-    }
-
-    @Override
-    public void awaitRecording(CompletableFuture<?> recording) {
-        recording.join();
     }
 }

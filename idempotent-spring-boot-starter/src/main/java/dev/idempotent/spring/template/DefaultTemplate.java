@@ -8,9 +8,10 @@ import dev.idempotent.engine.Call;
 import dev.idempotent.engine.Engine;
 import dev.idempotent.engine.Hasher;
 import dev.idempotent.engine.Policy;
-import dev.idempotent.spring.guard.Engines;
 import dev.idempotent.spring.guard.Guard;
 import dev.idempotent.spring.guard.Guarded;
+import dev.idempotent.spring.guard.Guards;
+import dev.idempotent.spring.guard.HandOff;
 import dev.idempotent.spring.key.Calls;
 import dev.idempotent.spring.key.DataDigest;
 import dev.idempotent.spring.key.Origin;
@@ -30,14 +31,14 @@ import org.springframework.util.ReflectionUtils;
 /** The template, on the same guard as the annotation. */
 public final class DefaultTemplate implements IdempotentTemplate {
 
-    private final Engines engines;
+    private final Guards guards;
     private final Calls calls;
     private final Origins origins;
     private final Json json;
 
     /** Creates the template. */
-    public DefaultTemplate(Engines engines, Calls calls, Origins origins, Json json) {
-        this.engines = engines;
+    public DefaultTemplate(Guards guards, Calls calls, Origins origins, Json json) {
+        this.guards = guards;
         this.calls = calls;
         this.origins = origins;
         this.json = json;
@@ -48,7 +49,7 @@ public final class DefaultTemplate implements IdempotentTemplate {
     public <T extends @Nullable Object, E extends Exception> T execute(IdempotentCall call, Type type, Work<T, E> work)
             throws E {
         try {
-            return (T) Guard.run(describe(call.describe(), type), work::run);
+            return (T) Guard.run(describe(call.describe(), type), HandOff.NONE, work::run);
         } catch (Exception e) {
             throw (E) e;
         } catch (Throwable e) {
@@ -62,11 +63,12 @@ public final class DefaultTemplate implements IdempotentTemplate {
         Policy policy = description.policy();
         Origin origin = description.caller() == null ? origins.current() : new Origin(description.caller(), null);
         Supplier<Hasher> payload = () -> DataDigest.of(description.fingerprint());
-        Call call = description.key() == null && policy.mode() == Mode.DEBOUNCE && description.fingerprint() != null
-                ? calls.withoutKey(name, policy, origin, payload)
-                : calls.withKey(name, policy, origin, description.key(), payload);
-        return new Guarded(
-                engines.get(policy.store()),
+        Supplier<@Nullable Call> call =
+                () -> description.key() == null && policy.mode() == Mode.DEBOUNCE && description.fingerprint() != null
+                        ? calls.withoutKey(name, policy, origin, payload)
+                        : calls.withKey(name, policy, origin, description.key(), payload);
+        return guards.prepare(
+                name,
                 policy,
                 call,
                 Demarcation.NONE,
@@ -82,7 +84,7 @@ public final class DefaultTemplate implements IdempotentTemplate {
     @Override
     public Optional<IdempotentRecord> find(String recordId) {
         RecordId id = RecordId.parse(recordId);
-        return engines.all().stream()
+        return guards.engines().all().stream()
                 .map(engine -> Engine.await(engine.ask(store -> store.find(id))))
                 .filter(status -> !(status instanceof Status.Absent))
                 .findFirst()
@@ -97,7 +99,7 @@ public final class DefaultTemplate implements IdempotentTemplate {
     @Override
     public boolean forget(String recordId) {
         RecordId id = RecordId.parse(recordId);
-        return engines.all().stream()
+        return guards.engines().all().stream()
                 .map(engine -> Engine.await(engine.ask(store -> store.remove(id))))
                 .toList()
                 .contains(true);

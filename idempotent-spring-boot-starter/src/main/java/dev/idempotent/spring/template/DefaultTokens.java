@@ -18,6 +18,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Issues tokens, at a limited rate for each client, because each takes room in the store. */
 public final class DefaultTokens implements IdempotentTokens {
@@ -35,16 +36,18 @@ public final class DefaultTokens implements IdempotentTokens {
         this.calls = calls;
         this.origins = origins;
         this.ttl = ttl;
+        Keys.newToken(); // Seeds the generator now, because that blocks.
+
         this.maxPerSecond = maxPerSecond;
     }
 
     @Override
     public Token issue(String store) {
-        return Engine.await(issue(store, origins.current()));
+        return Engine.await(issue(store, origins.current(), null));
     }
 
-    /** Issues a token without blocking. */
-    public CompletableFuture<Token> issue(String store, Origin origin) {
+    /** Issues a token for the caller or, if nobody is known, for the given session or else anybody. */
+    public CompletableFuture<Token> issue(String store, Origin origin, @Nullable String session) {
         Request request = origin.request();
         String client =
                 origin.caller() != null ? "caller " + origin.caller() : request != null ? request.address() : null;
@@ -54,7 +57,7 @@ public final class DefaultTokens implements IdempotentTokens {
         }
         Token token = new Token(Keys.newToken(), Instant.now().plus(ttl).truncatedTo(ChronoUnit.MILLIS));
         return engines.get(store)
-                .ask(keys -> keys.issue(calls.tokenId(token.token()), Calls.holder(origin.caller()), ttl))
+                .ask(keys -> keys.issue(calls.tokenId(token.token()), Calls.holder(origin.caller(), session), ttl))
                 .thenApply(issued -> token);
     }
 
@@ -70,4 +73,9 @@ public final class DefaultTokens implements IdempotentTokens {
 
     /** One second's counts. Replacing it whole is what bounds the memory. */
     private record Window(long second, Map<String, Integer> counts) {}
+
+    /** Returns whether issuing a token in the store may block. */
+    public boolean blocks(String store) {
+        return engines.get(store).blocks();
+    }
 }

@@ -1,6 +1,7 @@
 package dev.idempotent.spring.template;
 
 import dev.idempotent.IdempotentCall;
+import dev.idempotent.IdempotentForms;
 import dev.idempotent.IdempotentRecord;
 import dev.idempotent.IdempotentTemplate;
 import dev.idempotent.IdempotentTokens;
@@ -12,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Stands in while the library is switched off, so that code which uses it still starts. All work runs. */
-public final class Disabled implements IdempotentTemplate, IdempotentTokens {
+public final class Disabled implements IdempotentTemplate, IdempotentTokens, IdempotentForms {
 
     @Override
     public <T extends @Nullable Object, E extends Exception> T execute(IdempotentCall call, Type type, Work<T, E> work)
@@ -48,5 +49,10 @@ public final class Disabled implements IdempotentTemplate, IdempotentTokens {
     @Override
     public Token issue(String store) {
         return new Token(Keys.newToken(), Instant.now());
+    }
+
+    @Override
+    public String token() {
+        return Keys.newToken();
     }
 }

@@ -15,27 +15,34 @@ import org.springframework.http.MediaType;
 public final class BodyDigest {
 
     /** How much is kept of a body that nobody else holds in memory. */
-    public static final int UNBOUND_LIMIT = 1 << 20;
+    private static final int UNBOUND_LIMIT = 1 << 20;
 
     /** How much is kept of JSON that is being bound to objects, which take more room than it does. */
-    public static final int BOUND_LIMIT = 32 << 20;
+    private static final int BOUND_LIMIT = 32 << 20;
 
     private final boolean json;
+    private final int boundLimit;
     private final @Nullable Charset charset;
     private byte[] kept = {};
     private int length;
     private @Nullable Hasher overflow;
 
-    /** Starts a body of the given content type. */
+    /** Starts a body of the given content type, which is kept if it is JSON, or small. */
     public BodyDigest(@Nullable String contentType) {
+        this(contentType, -1);
+    }
+
+    /** Starts a body that is kept, whatever its type, up to a limit or a megabyte. */
+    public BodyDigest(@Nullable String contentType, int limit) {
         MediaType type = parse(contentType);
         json = type != null && (type.getSubtype().equals("json") || "json".equals(type.getSubtypeSuffix()));
         charset = type == null ? null : type.getCharset();
+        boundLimit = limit < 0 && json ? BOUND_LIMIT : Math.max(UNBOUND_LIMIT, limit);
     }
 
     /** Takes the next bytes. */
     public void write(byte[] bytes, int offset, int count, boolean bound) {
-        int limit = json && bound ? BOUND_LIMIT : Math.max(UNBOUND_LIMIT, kept.length);
+        int limit = bound ? boundLimit : Math.max(UNBOUND_LIMIT, kept.length);
         if (overflow == null && count > limit - length) {
             overflow = new Hasher().append(kept, 0, length);
             kept = new byte[0];
@@ -68,6 +75,11 @@ public final class BodyDigest {
     /** Returns the body from an offset on, or null if it was too large to keep. */
     public @Nullable InputStream from(int offset) {
         return overflow != null ? null : new ByteArrayInputStream(kept, offset, length - offset);
+    }
+
+    /** Returns the body, or null if it was too large to keep. */
+    public byte @Nullable [] bytes() {
+        return overflow != null ? null : length == kept.length ? kept : Arrays.copyOf(kept, length);
     }
 
     /** Returns how many bytes are kept. */

@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.idempotent.IdempotencyException;
 import dev.idempotent.Refusal;
 import dev.idempotent.spring.key.KeySettings;
+import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.MessageSource;
 import org.springframework.context.support.ResourceBundleMessageSource;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -33,6 +36,8 @@ public final class Problems {
         texts.setBundleClassLoader(Problems.class.getClassLoader());
         texts.setDefaultEncoding("UTF-8");
         texts.setFallbackToSystemLocale(false);
+        // Reading the texts blocks, which an event loop must not.
+        Stream.of(Locale.ROOT, Locale.CHINESE).forEach(locale -> texts.getMessage("duplicate", null, locale));
     }
 
     /** Returns the refusal behind an exception, which an application's own layers may have wrapped. */
@@ -45,13 +50,13 @@ public final class Problems {
                 .orElse(null);
     }
 
-    /** Returns the value of {@code Retry-After}, if trying again soon can help. */
-    public static @Nullable String retryAfter(Refusal refusal) {
-        return refusal == Refusal.IN_PROGRESS
-                        || refusal == Refusal.STORE_UNAVAILABLE
-                        || refusal == Refusal.TOO_MANY_TOKENS
-                ? "1"
-                : null;
+    /** Sets a refusal's headers, with {@code Retry-After} if trying again soon can help. */
+    public static void headers(IdempotencyException refusal, BiConsumer<String, String> set) {
+        set.accept(HttpHeaders.CACHE_CONTROL, "no-store");
+        if (EnumSet.of(Refusal.IN_PROGRESS, Refusal.STORE_UNAVAILABLE, Refusal.TOO_MANY_TOKENS)
+                .contains(refusal.refusal())) {
+            set.accept(HttpHeaders.RETRY_AFTER, "1");
+        }
     }
 
     /** Returns the text that tells the client what to do. */
@@ -65,7 +70,9 @@ public final class Problems {
         return own != null
                 ? own
                 : texts.getMessage(
-                        refusal.code(), new Object[] {keys.header(), keys.tokenHeader(), keys.tokenPath()}, locale);
+                        refusal.code(),
+                        new Object[] {keys.header(), keys.tokenHeader(), keys.tokenPath()},
+                        locale.getLanguage().equals("zh") ? Locale.CHINESE : Locale.ROOT);
     }
 
     /** Returns the problem as JSON. */

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BiConsumer;
 
 /** The rules for recording a response, and for giving it again. */
 public final class Replays {
@@ -53,10 +53,13 @@ public final class Replays {
         return headers;
     }
 
-    /** Returns what a replay returns through the proxy, which accepts no null for a primitive. Nobody reads it. */
-    public static @Nullable Object placeholder(Class<?> type) {
-        return type.isPrimitive() && type != void.class
-                ? java.lang.reflect.Array.get(java.lang.reflect.Array.newInstance(type, 1), 0)
-                : null;
+    /** Puts stored headers back, in place of any with the same names. */
+    public static void restore(
+            List<StoredResult.Header> headers, BiConsumer<String, String> set, BiConsumer<String, String> add) {
+        String previous = null;
+        for (StoredResult.Header header : headers) {
+            (header.name().equals(previous) ? add : set).accept(header.name(), header.value());
+            previous = header.name();
+        }
     }
 }

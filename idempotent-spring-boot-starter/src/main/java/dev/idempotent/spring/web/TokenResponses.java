@@ -7,34 +7,50 @@ import dev.idempotent.IdempotentTokens;
 import dev.idempotent.engine.Policy;
 import dev.idempotent.spring.operation.Operation;
 import dev.idempotent.spring.operation.Operations;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.web.method.HandlerMethod;
 
 /** The token endpoint's answer. It is written here, so that no naming strategy of the application changes it. */
 public final class TokenResponses {
 
     private TokenResponses() {}
 
+    /** Returns whether anything in the application spends tokens. */
+    public static boolean areNeeded(Operations operations, Collection<HandlerMethod> handlers) {
+        // Under lazy initialisation, the controllers have not been made yet.
+        handlers.forEach(handler -> operations.scan(handler.getBeanType()));
+        return storesInUse(operations).findAny().isPresent();
+    }
+
+    /** Returns the store to issue a token in: the one that the client names, if it is in use, or else the first. */
+    public static String store(Operations operations, @Nullable String asked) {
+        return storesInUse(operations)
+                .min(Comparator.<String, Boolean>comparing(store -> !store.equals(asked))
+                        .thenComparing(Comparator.naturalOrder()))
+                .orElseThrow();
+    }
+
+    /** Sets the response's headers. */
+    public static void headers(BiConsumer<String, String> set) {
+        set.accept(HttpHeaders.CACHE_CONTROL, "no-store");
+        set.accept(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_JSON_VALUE);
+    }
+
     /** Returns the JSON for a token, neither of whose members needs escaping. */
     public static byte[] body(IdempotentTokens.Token token) {
         return ("{\"token\":\"" + token.token() + "\",\"expiresAt\":\"" + token.expiresAt() + "\"}").getBytes(UTF_8);
     }
 
-    /** Returns the stores that the application's TOKEN methods use. */
-    public static Set<String> storesInUse(Operations operations) {
+    private static Stream<String> storesInUse(Operations operations) {
         return operations.all().stream()
                 .map(Operation::policy)
                 .filter(policy -> policy.mode() == Idempotent.Mode.TOKEN)
-                .map(Policy::store)
-                .collect(Collectors.toCollection(TreeSet::new));
-    }
-
-    /** Returns the store to issue a token in: the one that the client names, if it is in use, or else the first. */
-    public static String choose(Set<String> stores, @Nullable String asked) {
-        return asked != null && stores.contains(asked)
-                ? asked
-                : stores.iterator().next();
+                .map(Policy::store);
     }
 }

@@ -127,7 +127,9 @@ public final class RedisKeyStore implements KeyStore {
 
     @Override
     public Set<Trait> traits() {
-        return lanes.connector.canSubscribe() ? Set.of(Trait.TIMES_OUT, Trait.NOTIFIES) : Set.of(Trait.TIMES_OUT);
+        return lanes.connector.canSubscribe()
+                ? Set.of(Trait.TIMES_OUT, Trait.NEVER_BLOCKS, Trait.NOTIFIES)
+                : Set.of(Trait.TIMES_OUT, Trait.NEVER_BLOCKS);
     }
 
     @Override

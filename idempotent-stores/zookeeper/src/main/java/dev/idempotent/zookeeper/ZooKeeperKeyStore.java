@@ -117,7 +117,7 @@ public final class ZooKeeperKeyStore extends AbstractKeyStore {
 
     @Override
     public Set<Trait> traits() {
-        return Set.of(Trait.NOTIFIES);
+        return Set.of(Trait.NEVER_BLOCKS, Trait.NOTIFIES);
     }
 
     @Override

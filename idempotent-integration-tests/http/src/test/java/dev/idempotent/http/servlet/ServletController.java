@@ -1,6 +1,7 @@
 package dev.idempotent.http.servlet;
 
 import dev.idempotent.Idempotent;
+import dev.idempotent.IdempotentContext;
 import dev.idempotent.http.Effects;
 import dev.idempotent.http.shop.Payment;
 import jakarta.servlet.http.HttpServletRequest;
@@ -11,16 +12,22 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Controller;
 import org.springframework.ui.Model;
+import org.springframework.util.Assert;
 import org.springframework.validation.BindingResult;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseBody;
+import org.springframework.web.context.request.async.DeferredResult;
+import org.springframework.web.context.request.async.WebAsyncTask;
 import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
+import reactor.core.publisher.Mono;
 
 /** Handlers that use the servlet API, or views. */
 @Controller
@@ -125,5 +132,51 @@ public class ServletController {
     @ResponseBody
     public String session(HttpSession session) {
         return session.getId();
+    }
+
+    @Idempotent
+    @PostMapping("/callable/{ref}")
+    @ResponseBody
+    public Callable<String> callable(@PathVariable String ref) {
+        return () -> work(ref) + IdempotentContext.current().downstreamKey();
+    }
+
+    @Idempotent
+    @PostMapping("/task/{ref}")
+    @ResponseBody
+    public WebAsyncTask<String> task(@PathVariable String ref, @RequestParam(defaultValue = "60000") long timeout) {
+        return new WebAsyncTask<>(timeout, () -> work(ref));
+    }
+
+    @Idempotent
+    @PostMapping("/deferred/{ref}")
+    @ResponseBody
+    public DeferredResult<String> deferred(
+            @PathVariable String ref, @RequestParam(defaultValue = "60000") long timeout) {
+        DeferredResult<String> result = new DeferredResult<>(timeout);
+        var unused = future(ref)
+                .handle((value, failure) ->
+                        failure == null ? result.setResult(value) : result.setErrorResult(failure.getCause()));
+        return result;
+    }
+
+    @Idempotent
+    @PostMapping("/future/{ref}")
+    @ResponseBody
+    public CompletableFuture<String> future(@PathVariable String ref) {
+        return CompletableFuture.supplyAsync(() -> work(ref), task -> new Thread(task).start());
+    }
+
+    @Idempotent
+    @PostMapping("/mono/{ref}")
+    @ResponseBody
+    public Mono<String> mono(@PathVariable String ref) {
+        return Mono.fromFuture(() -> future(ref));
+    }
+
+    private static String work(String ref) {
+        String result = Effects.run(ref) + " " + UUID.randomUUID();
+        Assert.state(!ref.startsWith("fail"), "failed");
+        return result;
     }
 }

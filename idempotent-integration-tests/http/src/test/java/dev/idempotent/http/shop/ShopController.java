@@ -21,6 +21,7 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Component;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -177,6 +178,13 @@ public class ShopController {
             throw new IllegalStateException("failed after booking");
         }
         return entry;
+    }
+
+    /** Answers as Stripe's API does. */
+    @Idempotent
+    @PostMapping("/v1/customers")
+    public Map<String, String> customer(@ModelAttribute Payment form) {
+        return Map.of("object", "customer", "id", "cus_" + Effects.run(form.ref()));
     }
 
     @PostMapping("/plain/{ref}")

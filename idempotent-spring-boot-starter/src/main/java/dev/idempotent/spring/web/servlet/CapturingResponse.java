@@ -78,8 +78,12 @@ final class CapturingResponse extends HttpServletResponseWrapper {
     }
 
     /** Returns the body, or null if it is not all here. */
-    byte @Nullable [] body() throws IOException {
-        drainWriter();
+    byte @Nullable [] body() {
+        try {
+            drainWriter();
+        } catch (IOException clientGone) {
+            return null;
+        }
         return overflowed ? null : Arrays.copyOf(body, length);
     }
 

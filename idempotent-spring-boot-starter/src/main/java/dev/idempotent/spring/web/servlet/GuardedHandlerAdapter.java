@@ -7,7 +7,6 @@ import dev.idempotent.spring.key.KeySettings;
 import dev.idempotent.spring.operation.Operation;
 import dev.idempotent.spring.operation.Operations;
 import dev.idempotent.spring.result.Json;
-import dev.idempotent.spring.result.ValueResults;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -71,7 +70,7 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered {
     public @Nullable ModelAndView handle(HttpServletRequest original, HttpServletResponse response, Object handler)
             throws Exception {
         if (original.getDispatcherType() == DispatcherType.ASYNC) {
-            return delegate.get().handle(original, response, handler);
+            return resume(original, response, handler);
         }
         HandlerMethod method = (HandlerMethod) handler;
         Operation operation = requireNonNull(operationOf(method));
@@ -80,13 +79,8 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered {
         // Without the filter, or after a forward from another annotated handler, the exchange ends here.
         boolean standalone = filtered == null || filtered.exchange() != null;
         CapturingResponse capture = filtered == null || standalone ? new CapturingResponse(response) : filtered;
-        ServletExchange exchange = new ServletExchange(
-                operation,
-                request,
-                capture,
-                new Rehearsal(method, writers),
-                keys,
-                ValueResults.of(json, operation.resultType(), operation.signature(), operation.policy()));
+        ServletExchange exchange =
+                new ServletExchange(operation, request, capture, new Rehearsal(method, writers), keys, json);
         capture.start(exchange, maxResultSize);
 
         ModelAndView view = null;
@@ -100,7 +94,7 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered {
                 if (view != null) {
                     exchange.spoil();
                 }
-                exchange.finish(threw);
+                CapturingFilter.finishOrWait(exchange, original, threw);
             }
         }
     }
@@ -113,9 +107,9 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered {
         RequestContextHolder.setRequestAttributes(attributes);
         try {
             ModelAndView view = delegate.get().handle(request, response, method);
-            return exchange.replays() ? null : view;
+            return exchange.replay() != null ? null : view;
         } catch (Exception | Error e) {
-            if (exchange.replays()) {
+            if (exchange.replay() != null) {
                 return null; // Something tripped over the placeholder that stands in for the result.
             }
             exchange.failed();
@@ -124,6 +118,17 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered {
             RequestContextHolder.setRequestAttributes(outer);
             attributes.requestCompleted();
         }
+    }
+
+    private @Nullable ModelAndView resume(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws Exception {
+        CapturingResponse capture = WebUtils.getNativeResponse(response, CapturingResponse.class);
+        ServletExchange exchange = capture == null ? null : capture.exchange();
+        if (exchange == null) {
+            return delegate.get().handle(request, response, handler);
+        }
+        exchange.resumed();
+        return invoke(request, response, (HandlerMethod) handler, exchange);
     }
 
     private @Nullable Operation operationOf(HandlerMethod handler) {

@@ -3,25 +3,21 @@ package dev.idempotent.spring.web.servlet;
 import static java.util.Objects.requireNonNull;
 
 import dev.idempotent.IdempotencyException;
+import dev.idempotent.spring.web.OwnHandlers;
 import dev.idempotent.spring.web.Problems;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.lang.reflect.Method;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.context.request.ServletWebRequest;
 import org.springframework.web.method.HandlerMethod;
-import org.springframework.web.method.annotation.ExceptionHandlerMappingInfo;
-import org.springframework.web.method.annotation.ExceptionHandlerMethodResolver;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
@@ -38,7 +34,7 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
     private final Problems problems;
     private final Supplier<HandlerExceptionResolver> ownHandlers;
 
-    RefusalResolver(Problems problems, ApplicationContext context) {
+    RefusalResolver(Problems problems, OwnHandlers own, ApplicationContext context) {
         this.problems = problems;
         this.ownHandlers = SingletonSupplier.of(() -> context.getBeanProvider(HandlerExceptionResolver.class).stream()
                 .flatMap(resolver -> resolver instanceof HandlerExceptionResolverComposite composite
@@ -46,7 +42,7 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
                         : Stream.of(resolver))
                 .filter(ExceptionHandlerExceptionResolver.class::isInstance)
                 .<HandlerExceptionResolver>map(
-                        resolver -> new OwnHandlers((ExceptionHandlerExceptionResolver) resolver, context))
+                        resolver -> new Selective((ExceptionHandlerExceptionResolver) resolver, own))
                 .findFirst()
                 .orElse((request, response, handler, failure) -> null));
     }
@@ -62,13 +58,14 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
         if (own != null) {
             return own;
         }
-        String retryAfter = Problems.retryAfter(refusal.refusal());
-        if (retryAfter != null) {
-            response.setHeader(HttpHeaders.RETRY_AFTER, retryAfter);
-        }
-        response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+        Problems.headers(refusal, response::setHeader);
         try {
-            byte[] body = problems.body(refusal, RequestContextUtils.getLocale(request));
+            Locale locale = RequestContextUtils.getLocale(request);
+            if (ErrorPages.areWanted(request)) {
+                ErrorPages.send(request, response, refusal, problems.detail(refusal, locale));
+                return new ModelAndView();
+            }
+            byte[] body = problems.body(refusal, locale);
             response.setStatus(refusal.refusal().status());
             response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
             response.getOutputStream().write(body);
@@ -84,15 +81,12 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
     }
 
     /** Spring's resolver, blind to every {@code @ExceptionHandler} that does not name the refusal. */
-    private static final class OwnHandlers extends ExceptionHandlerExceptionResolver {
+    private static final class Selective extends ExceptionHandlerExceptionResolver {
 
-        private final ExceptionHandlerExceptionResolver application;
-        private final ApplicationContext context;
-        private final Map<Class<?>, ExceptionHandlerMethodResolver> controllers = new ConcurrentHashMap<>();
+        private final OwnHandlers handlers;
 
-        OwnHandlers(ExceptionHandlerExceptionResolver application, ApplicationContext context) {
-            this.application = application;
-            this.context = context;
+        Selective(ExceptionHandlerExceptionResolver application, OwnHandlers handlers) {
+            this.handlers = handlers;
             setArgumentResolvers(
                     requireNonNull(application.getArgumentResolvers()).getResolvers());
             setReturnValueHandlers(
@@ -106,29 +100,9 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
 
         @Override
         protected @Nullable ServletInvocableHandlerMethod getExceptionHandlerMethod(
-                @Nullable HandlerMethod handler, Exception refusal, ServletWebRequest request) {
-            Class<?> controller = handler == null ? null : handler.getBeanType();
-            Method local = controller == null
-                    ? null
-                    : naming(controllers.computeIfAbsent(controller, ExceptionHandlerMethodResolver::new));
-            if (handler != null && local != null) {
-                return new ServletInvocableHandlerMethod(handler.getBean(), local, context);
-            }
-            for (var advice : application.getExceptionHandlerAdviceCache().entrySet()) {
-                Method method = advice.getKey().isApplicableToBeanType(controller) ? naming(advice.getValue()) : null;
-                if (method != null) {
-                    return new ServletInvocableHandlerMethod(advice.getKey().resolveBean(), method, context);
-                }
-            }
-            return null;
-        }
-
-        private static @Nullable Method naming(ExceptionHandlerMethodResolver handlers) {
-            ExceptionHandlerMappingInfo best =
-                    handlers.resolveExceptionMappingByExceptionType(IdempotencyException.class, MediaType.ALL);
-            return best != null && best.getExceptionTypes().contains(IdempotencyException.class)
-                    ? best.getHandlerMethod()
-                    : null;
+                @Nullable HandlerMethod origin, Exception refusal, ServletWebRequest request) {
+            HandlerMethod own = handlers.find(origin);
+            return own == null ? null : new ServletInvocableHandlerMethod(own);
         }
     }
 }

@@ -1,21 +1,29 @@
 package dev.idempotent.spring.web.servlet;
 
+import dev.idempotent.IdempotentForms;
 import dev.idempotent.IdempotentTokens;
 import dev.idempotent.engine.EngineSettings;
 import dev.idempotent.spring.aop.Exchange;
 import dev.idempotent.spring.key.KeySettings;
+import dev.idempotent.spring.key.Origins;
 import dev.idempotent.spring.key.Request;
 import dev.idempotent.spring.operation.Operations;
 import dev.idempotent.spring.result.Json;
+import dev.idempotent.spring.template.DefaultTokens;
+import dev.idempotent.spring.web.OwnHandlers;
 import dev.idempotent.spring.web.Problems;
+import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.servlet.handler.MappedInterceptor;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
@@ -23,6 +31,7 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
 @ConditionalOnClass(DispatcherServlet.class)
+@Import(OwnHandlers.class)
 public class ServletConfiguration {
 
     @Bean
@@ -36,8 +45,10 @@ public class ServletConfiguration {
     }
 
     @Bean
-    CapturingFilter idempotentFilter() {
-        return new CapturingFilter();
+    FilterRegistrationBean<CapturingFilter> idempotentFilter() {
+        FilterRegistrationBean<CapturingFilter> registration = new FilterRegistrationBean<>(new CapturingFilter());
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC);
+        return registration;
     }
 
     @Bean
@@ -51,8 +62,8 @@ public class ServletConfiguration {
     }
 
     @Bean
-    RefusalResolver idempotentRefusalResolver(Problems problems, ApplicationContext context) {
-        return new RefusalResolver(problems, context);
+    RefusalResolver idempotentRefusalResolver(Problems problems, OwnHandlers own, ApplicationContext context) {
+        return new RefusalResolver(problems, own, context);
     }
 
     @Bean
@@ -62,5 +73,15 @@ public class ServletConfiguration {
             KeySettings keys,
             @Qualifier("requestMappingHandlerMapping") ObjectProvider<RequestMappingHandlerMapping> mappings) {
         return new TokenEndpoint(tokens, operations, mappings, keys.tokenPath());
+    }
+
+    @Bean
+    IdempotentForms idempotentForms(DefaultTokens tokens, Origins origins) {
+        return new SessionForms(tokens, origins);
+    }
+
+    @Bean
+    MappedInterceptor idempotentErrorPages() {
+        return new MappedInterceptor(null, new ErrorPages());
     }
 }

@@ -1,17 +1,16 @@
 package dev.idempotent.spring.web.servlet;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import dev.idempotent.Idempotent;
 import dev.idempotent.engine.Call;
 import dev.idempotent.engine.Hasher;
-import dev.idempotent.spring.aop.Exchange;
 import dev.idempotent.spring.guard.Body;
+import dev.idempotent.spring.guard.HandOff;
 import dev.idempotent.spring.key.KeySettings;
 import dev.idempotent.spring.key.Request;
 import dev.idempotent.spring.operation.Operation;
+import dev.idempotent.spring.operation.Returns;
+import dev.idempotent.spring.result.Json;
 import dev.idempotent.spring.result.StoredResult;
-import dev.idempotent.spring.result.ValueResults;
+import dev.idempotent.spring.web.RecordingExchange;
 import dev.idempotent.spring.web.Replays;
 import dev.idempotent.spring.web.RequestDigest;
 import jakarta.servlet.ServletException;
@@ -21,39 +20,29 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.http.HttpEntity;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.ResponseEntity;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter;
 import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
 
 /** One request to an annotated handler. Its result is whatever has been written when the filter chain comes back. */
-final class ServletExchange implements Exchange {
+final class ServletExchange extends RecordingExchange {
 
     private static final Logger log = LoggerFactory.getLogger(ServletExchange.class);
 
-    private final Operation operation;
     private final HttpServletRequest request;
     private final CapturingResponse response;
     private final Rehearsal rehearsal;
-    private final KeySettings keys;
-    private final ValueResults values;
-    private final Map<String, List<String>> headersBefore;
-    private final CompletableFuture<Answer> answer = new CompletableFuture<>();
-
-    private CompletableFuture<?> recording = completedFuture(null);
+    private final @Nullable AsyncWork asyncWork;
+    private final AtomicBoolean finished = new AtomicBoolean();
     private byte @Nullable [] payload;
-    private @Nullable StoredResult replay;
-    private @Nullable Outcome outcome;
-    private boolean spoilt;
-    private boolean viewStored;
-    private boolean inHandler;
 
     ServletExchange(
             Operation operation,
@@ -61,32 +50,12 @@ final class ServletExchange implements Exchange {
             CapturingResponse response,
             Rehearsal rehearsal,
             KeySettings keys,
-            ValueResults values) {
-        this.operation = operation;
+            Json json) {
+        super(operation, keys, json, response.headers());
         this.request = request;
         this.response = response;
         this.rehearsal = rehearsal;
-        this.keys = keys;
-        this.values = values;
-        this.headersBefore = response.headers();
-    }
-
-    boolean awaits(Operation called) {
-        return !inHandler && called.signature().equals(operation.signature());
-    }
-
-    boolean replays() {
-        return replay != null;
-    }
-
-    /** Notes that the response is not the handler's own, because that could not be written. */
-    void spoil() {
-        spoilt = true;
-    }
-
-    /** Notes that the handler, or the writing of its result, threw. */
-    void failed() {
-        spoilt |= outcome != null && outcome.failure() == null;
+        this.asyncWork = operation.returns() == Returns.MVC_TASK ? new AsyncWork(request) : null;
     }
 
     @Override
@@ -114,65 +83,57 @@ final class ServletExchange implements Exchange {
     }
 
     @Override
+    public HandOff handOff() {
+        return asyncWork == null ? HandOff.NONE : asyncWork;
+    }
+
+    @Override
     public @Nullable Object during(Body handler) throws Throwable {
-        inHandler = true;
         try {
-            Object value = handler.proceed();
+            Object value = super.during(handler);
             if (isStream(value)) {
                 response.passThrough();
-                answer.complete(Answer.MISSING);
-                recording.join();
+                record(false).join();
             }
             return value;
         } finally {
-            inHandler = false;
-            response.holdBack();
+            // What an asynchronous result turns out to be may be a stream.
+            if (operation.returns() == Returns.VALUE) {
+                response.holdBack();
+            }
         }
     }
 
     static boolean isStream(@Nullable Object value) {
         Object body = value instanceof HttpEntity<?> entity ? entity.getBody() : value;
-        return body instanceof StreamingResponseBody || body instanceof ResponseBodyEmitter;
+        return body instanceof StreamingResponseBody
+                || body instanceof ResponseBodyEmitter
+                || (body != value
+                        && body != null
+                        && ReactiveAdapterRegistry.getSharedInstance().getAdapter(body.getClass()) != null);
     }
 
     @Override
     public @Nullable Object replay(Call call, StoredResult stored) {
-        if (stored instanceof StoredResult.Response || stored instanceof StoredResult.ErrorPage) {
-            replay = stored;
-            response.discard();
-            return Replays.placeholder(operation.method().getReturnType());
-        }
-        Object value = values.replay(call, stored);
+        Object value = super.replay(call, stored);
         response.setHeader(Replays.HEADER, "true");
         return value;
     }
 
     @Override
-    public CompletableFuture<Answer> capture(Outcome outcome) {
-        this.outcome = outcome;
-        return answer;
-    }
-
-    @Override
-    public @Nullable Answer preview(Outcome outcome) {
+    protected @Nullable Answer rehearse(@Nullable Object value) {
+        if (operation.returns() != Returns.VALUE) {
+            return null;
+        }
         response.holdBack();
-        if (operation.policy().mode() != Idempotent.Mode.REPLAY) {
-            int status = outcome.value() instanceof ResponseEntity<?> entity
-                    ? entity.getStatusCode().value()
-                    : response.getStatus();
-            return new Answer(Answer.MISSING.bytes(), Replays.declines(status));
-        }
-        if (outcome.failure() != null) {
-            return values.preview(outcome);
-        }
-        if (rehearsal.isPlainView(outcome.value()) && response.headers().equals(headersBefore)) {
-            viewStored = true;
-            return values.preview(outcome);
+        if (rehearsal.isPlainView(value) && headersUnchanged()) {
+            spoil(); // A replay renders the view again, so the rendering need not be stored.
+            return values.preview(new Outcome(value, null));
         }
         try {
-            return response.isUntouched() && rehearsal.canWrite(outcome.value())
+            return response.isUntouched() && rehearsal.canWrite(value)
                     ? response.rehearse(() -> {
-                        rehearsal.write(outcome.value(), request, response);
+                        rehearsal.write(value, request, response);
                         return written();
                     })
                     : null;
@@ -182,79 +143,73 @@ final class ServletExchange implements Exchange {
         }
     }
 
-    @Override
-    public void awaitRecording(CompletableFuture<?> recording) {
-        this.recording = recording;
-        if (answer.isDone() || outcome == null) {
-            recording.join();
+    /** Called as an asynchronous request comes back with its result. */
+    void resumed() {
+        if (asyncWork != null) {
+            asyncWork.resumed();
         }
     }
 
-    /**
-     * Records the response, and then sends it.
-     *
-     * @param escaped whether an exception got past every handler, so that the container will answer
-     */
+    /** Called when the container gives up on an asynchronous request. Its work may well go on. */
+    void abandoned() {
+        spoil();
+        if (asyncWork != null) {
+            asyncWork.abandoned();
+        }
+        var unused = record(true);
+    }
+
+    /** Records the response, and then sends it. */
     void finish(boolean escaped) throws IOException {
-        if (replay != null) {
-            sendReplay(replay);
+        StoredResult replay = replay();
+        if (finished.getAndSet(true)) {
             return;
         }
-        try {
-            if (outcome != null) {
-                answer.complete(
-                        escaped && outcome.failure() != null
-                                ? values.preview(outcome)
-                                : escaped || spoilt || viewStored ? Answer.MISSING : written());
-            }
-        } finally {
-            answer.complete(Answer.MISSING);
-            recording.join();
-        }
-        if (!escaped) {
-            response.send();
-        }
-    }
-
-    private Answer written() throws IOException {
-        int status = response.getStatus();
-        byte[] body = operation.policy().mode() == Idempotent.Mode.REPLAY ? response.body() : null;
-        if (body == null) {
-            return new Answer(Answer.MISSING.bytes(), Replays.declines(status));
-        }
-        List<StoredResult.Header> headers = Replays.storable(headersBefore, response.headers(), keys);
-        String error = response.errorMessage();
-        StoredResult result = error != null
-                ? new StoredResult.ErrorPage(status, headers, error)
-                : new StoredResult.Response(
-                        status, Objects.requireNonNullElse(response.getContentType(), ""), headers, body);
-        return new Answer(result.toBytes(), Replays.declines(status));
-    }
-
-    private void sendReplay(StoredResult stored) throws IOException {
-        HttpServletResponse target = response.target();
-        target.setHeader(Replays.HEADER, "true");
-        if (stored instanceof StoredResult.ErrorPage page) {
-            setHeaders(target, page.headers());
-            target.sendError(page.status(), page.message().isEmpty() ? null : page.message());
-        } else if (stored instanceof StoredResult.Response first) {
-            setHeaders(target, first.headers());
+        if (replay instanceof StoredResult.ErrorPage page) {
+            setHeaders(page.headers()).sendError(page.status(), page.message().isEmpty() ? null : page.message());
+        } else if (replay instanceof StoredResult.Response first) {
+            HttpServletResponse target = setHeaders(first.headers());
             target.setStatus(first.status());
             target.setContentType(first.contentType().isEmpty() ? null : first.contentType());
             target.setContentLength(first.body().length);
             target.getOutputStream().write(first.body());
+        } else {
+            record(escaped).join();
+            if (!escaped) {
+                response.send();
+            }
         }
     }
 
-    private static void setHeaders(HttpServletResponse target, List<StoredResult.Header> headers) {
-        String previous = null;
-        for (StoredResult.Header header : headers) {
-            if (header.name().equals(previous)) {
-                target.addHeader(header.name(), header.value());
-            } else {
-                target.setHeader(header.name(), header.value());
-            }
-            previous = header.name();
-        }
+    private HttpServletResponse setHeaders(List<StoredResult.Header> headers) {
+        Replays.restore(headers, response::setHeader, response::addHeader);
+        return response.target();
+    }
+
+    @Override
+    protected int status() {
+        return response.getStatus();
+    }
+
+    @Override
+    protected Map<String, List<String>> headers() {
+        return response.headers();
+    }
+
+    @Override
+    protected @Nullable StoredResult response(List<StoredResult.Header> headers) {
+        byte[] body = response.body();
+        String error = response.errorMessage();
+        return body == null
+                ? null
+                : error != null
+                        ? new StoredResult.ErrorPage(status(), headers, error)
+                        : new StoredResult.Response(
+                                status(), Objects.requireNonNullElse(response.getContentType(), ""), headers, body);
+    }
+
+    @Override
+    protected void discard() {
+        response.discard();
     }
 }

@@ -1,0 +1,86 @@
+package dev.idempotent.spring.aop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.idempotent.IdempotencyException;
+import dev.idempotent.spring.guard.ReactiveGuard;
+import dev.idempotent.spring.key.Origin;
+import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.key.Request;
+import dev.idempotent.spring.operation.Operation;
+import dev.idempotent.spring.operation.Returns;
+import dev.idempotent.spring.operation.Trigger;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.security.core.context.ReactiveSecurityContextHolder;
+import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/**
+ * A call of a method that returns a {@code Mono} or a {@code Flux}. Each subscription is an attempt, and finds its
+ * request and caller in Reactor's context or, failing that, on the thread that made the call.
+ */
+final class ReactiveInvocation {
+
+    private static final boolean SPRING_SECURITY = ClassUtils.isPresent(
+            "org.springframework.security.core.context.ReactiveSecurityContextHolder",
+            ReactiveInvocation.class.getClassLoader());
+
+    private ReactiveInvocation() {}
+
+    static Object of(
+            Invocations invocations,
+            Origins origins,
+            Operation operation,
+            ProxyMethodInvocation invocation,
+            @Nullable Exchange onThread) {
+        Origin caller = origins.current();
+        boolean many = operation.returns() == Returns.FLUX;
+        Flux<Object> attempt = Flux.deferContextual(context -> {
+            Exchange exchange = onThread != null
+                    ? onThread
+                    : context.<Exchange>getOrEmpty(Exchange.class)
+                            .filter(served -> served.takes(operation))
+                            .orElse(null);
+            ProxyMethodInvocation copy = (ProxyMethodInvocation) invocation.invocableClone();
+            Trigger.Delivery delivery = invocations.deliver(operation, copy.getArguments());
+            return origin(origins, context, exchange != null && onThread == null ? exchange : null, caller)
+                    .flatMapMany(origin -> ReactiveGuard.run(
+                            invocations.describe(operation, copy.getArguments(), origin, exchange),
+                            many,
+                            TransactionHook.bodyOf(copy, delivery)))
+                    .onErrorResume(
+                            IdempotencyException.class,
+                            refusal -> delivery.skips(refusal) || (exchange != null && exchange.answers(refusal))
+                                    ? Flux.empty()
+                                    : Flux.error(refusal))
+                    .doOnComplete(delivery::ended);
+        });
+        return many ? attempt : attempt.singleOrEmpty();
+    }
+
+    private static Mono<Origin> origin(
+            Origins origins, ContextView context, @Nullable Exchange exchange, Origin onThread) {
+        if (exchange != null) {
+            return Mono.just(origins.of(exchange.request()));
+        }
+        Mono<Request> request = context.getOrDefault(Request.class, Mono.empty());
+        Mono<Origin> withoutRequest = SPRING_SECURITY && onThread.caller() == null
+                ? Security.principal().map(name -> new Origin(name, onThread.request()))
+                : Mono.empty();
+        return requireNonNull(request)
+                .map(origins::of)
+                .switchIfEmpty(withoutRequest)
+                .defaultIfEmpty(onThread);
+    }
+
+    /** Loaded only if Spring Security is there. */
+    private static final class Security {
+        static Mono<String> principal() {
+            return ReactiveSecurityContextHolder.getContext()
+                    .mapNotNull(context -> Origins.nameOf(context.getAuthentication()));
+        }
+    }
+}

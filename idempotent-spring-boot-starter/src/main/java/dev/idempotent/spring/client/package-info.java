@@ -1,0 +1,5 @@
+/** The calling side: gives outgoing requests a key, and retries them under it. */
+@NullMarked
+package dev.idempotent.spring.client;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,82 @@
+package dev.idempotent.spring.ops;
+
+import dev.idempotent.IdempotencyException;
+import dev.idempotent.engine.Engine;
+import dev.idempotent.spring.guard.Engines;
+import dev.idempotent.store.RecordId;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.ClassUtils;
+
+/** Adds the stores' health indicator. Boot 4 moved the health types, so the same jar finds them by name. */
+final class HealthRegistrar implements ImportBeanDefinitionRegistrar {
+
+    private static final List<String> PACKAGES =
+            List.of("org.springframework.boot.health.contributor.", "org.springframework.boot.actuate.health.");
+
+    private final Environment environment;
+    private final BeanFactory beans;
+    private final ClassLoader loader;
+
+    HealthRegistrar(Environment environment, BeanFactory beans, ClassLoader loader) {
+        this.environment = environment;
+        this.beans = beans;
+        this.loader = loader;
+    }
+
+    @Override
+    public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+        boolean byDefault = environment.getProperty("management.health.defaults.enabled", Boolean.class, true);
+        if (environment.getProperty("management.health.idempotent.enabled", Boolean.class, byDefault)) {
+            PACKAGES.stream()
+                    .filter(home -> ClassUtils.isPresent(home + "HealthIndicator", loader))
+                    .findFirst()
+                    .ifPresent(home -> registry.registerBeanDefinition(
+                            "idempotentHealthIndicator",
+                            definition(
+                                    ClassUtils.resolveClassName(home + "HealthIndicator", loader),
+                                    ClassUtils.resolveClassName(home + "Health", loader))));
+        }
+    }
+
+    private <T> RootBeanDefinition definition(Class<T> indicator, Class<?> health) {
+        Object identity = new Object();
+        return new RootBeanDefinition(
+                indicator,
+                () -> indicator.cast(Proxy.newProxyInstance(
+                        loader, new Class<?>[] {indicator}, (proxy, method, arguments) -> {
+                            if (method.getDeclaringClass() == Object.class) {
+                                return method.getName().equals("equals")
+                                        ? proxy == arguments[0]
+                                        : method.invoke(identity);
+                            }
+                            return method.isDefault()
+                                    ? InvocationHandler.invokeDefault(proxy, method, arguments)
+                                    : check(health);
+                        })));
+    }
+
+    private Object check(Class<?> health) throws ReflectiveOperationException {
+        Object builder;
+        try {
+            beans.getBean(Engines.class)
+                    .all()
+                    .forEach(engine -> Engine.await(engine.ask(store -> store.find(RecordId.of(new byte[0])))));
+            builder = health.getMethod("up").invoke(null);
+        } catch (IdempotencyException e) {
+            builder = health.getMethod("down").invoke(null);
+            builder.getClass()
+                    .getMethod("withException", Throwable.class)
+                    .invoke(builder, NestedExceptionUtils.getMostSpecificCause(e));
+        }
+        return builder.getClass().getMethod("build").invoke(builder);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.idempotent.spring.web.reactive;
+
+import dev.idempotent.engine.EngineSettings;
+import dev.idempotent.spring.aop.Exchange;
+import dev.idempotent.spring.key.KeySettings;
+import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.key.Request;
+import dev.idempotent.spring.operation.Operations;
+import dev.idempotent.spring.result.Json;
+import dev.idempotent.spring.template.DefaultTokens;
+import dev.idempotent.spring.web.OwnHandlers;
+import dev.idempotent.spring.web.Problems;
+import java.util.List;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.codec.AbstractDataBufferDecoder;
+import org.springframework.http.codec.DecoderHttpMessageReader;
+import org.springframework.web.reactive.DispatcherHandler;
+import org.springframework.web.reactive.HandlerResultHandler;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerMapping;
+import org.springframework.web.server.WebFilter;
+import reactor.core.publisher.Mono;
+
+/** The beans that connect the library to WebFlux. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+@ConditionalOnClass(DispatcherHandler.class)
+@Import(OwnHandlers.class)
+public class ReactiveConfiguration {
+
+    @Bean
+    Request.Source idempotentRequests() {
+        return HandlerThreads::request;
+    }
+
+    @Bean
+    Exchange.Source idempotentExchanges() {
+        return HandlerThreads::exchangeOf;
+    }
+
+    /** Lets a reactive service find the request that it is called in. Nothing is fetched unless one asks. */
+    @Bean
+    WebFilter idempotentRequestFilter() {
+        return (exchange, chain) -> chain.filter(exchange)
+                .contextWrite(
+                        context -> context.put(Request.class, Mono.defer(() -> ReactiveRequestView.of(exchange))));
+    }
+
+    @Bean
+    ResultWriter idempotentResultWriter(List<HandlerResultHandler> handlers) {
+        return new ResultWriter(handlers);
+    }
+
+    @Bean
+    RefusalAdvice idempotentRefusalAdvice(Problems problems, OwnHandlers own, ResultWriter results) {
+        return new RefusalAdvice(problems, own, results);
+    }
+
+    @Bean
+    GuardedHandlerAdapter idempotentHandlerAdapter(
+            Operations operations,
+            KeySettings keys,
+            Json json,
+            EngineSettings settings,
+            RefusalAdvice refusals,
+            ResultWriter results,
+            @Qualifier("requestMappingHandlerAdapter") RequestMappingHandlerAdapter standard,
+            ApplicationContext context)
+            throws Exception {
+        // A body that the application's decoders would hold in memory may be kept here too.
+        int body = standard.getMessageReaders().stream()
+                .mapToInt(reader -> reader instanceof DecoderHttpMessageReader<?> decoding
+                                && decoding.getDecoder() instanceof AbstractDataBufferDecoder<?> decoder
+                        ? decoder.getMaxInMemorySize()
+                        : 0)
+                .map(size -> size < 0 ? Integer.MAX_VALUE : size)
+                .max()
+                .orElse(0);
+        return new GuardedHandlerAdapter(
+                operations,
+                keys,
+                json,
+                new GuardedHandlerAdapter.Limits(body, settings.maxResultSize()),
+                refusals,
+                results,
+                standard,
+                context);
+    }
+
+    @Bean
+    TokenEndpoint idempotentTokenEndpoint(
+            DefaultTokens tokens,
+            Origins origins,
+            Operations operations,
+            KeySettings keys,
+            @Qualifier("requestMappingHandlerMapping") RequestMappingHandlerMapping mapping) {
+        return new TokenEndpoint(tokens, origins, operations, mapping, keys.tokenPath());
+    }
+}

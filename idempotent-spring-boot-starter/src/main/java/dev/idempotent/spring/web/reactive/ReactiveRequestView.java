@@ -1,0 +1,74 @@
+package dev.idempotent.spring.web.reactive;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.key.Request;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.util.CollectionUtils;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
+import org.springframework.util.StringUtils;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebSession;
+import reactor.core.publisher.Mono;
+
+/** A WebFlux request, with the parts that take waiting for already fetched. */
+record ReactiveRequestView(
+        @Override ServerHttpRequest nativeRequest,
+        MultiValueMap<String, String> form,
+        @Override @Nullable String principal,
+        @Override @Nullable String sessionId)
+        implements Request {
+
+    private static final MultiValueMap<String, String> NO_FORM =
+            CollectionUtils.unmodifiableMultiValueMap(new LinkedMultiValueMap<>());
+
+    static Mono<ReactiveRequestView> of(ServerWebExchange exchange) {
+        ServerHttpRequest request = exchange.getRequest();
+        Mono<MultiValueMap<String, String>> form = hasType(request, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
+                ? exchange.getFormData()
+                : Mono.just(NO_FORM);
+        // Asking for a session makes one, so only a request with cookies does.
+        Mono<String> session = request.getHeaders().getFirst(HttpHeaders.COOKIE) == null
+                ? Mono.empty()
+                : exchange.getSession().filter(WebSession::isStarted).map(WebSession::getId);
+        return form.flatMap(fields -> exchange.getPrincipal()
+                .mapNotNull(Origins::nameOf)
+                .map(name -> new ReactiveRequestView(request, fields, name, null))
+                .switchIfEmpty(session.map(id -> new ReactiveRequestView(request, fields, null, id)))
+                .defaultIfEmpty(new ReactiveRequestView(request, fields, null, null)));
+    }
+
+    static boolean hasType(ServerHttpRequest request, String type) {
+        return StringUtils.startsWithIgnoreCase(request.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE), type);
+    }
+
+    @Override
+    public List<String> headers(String name) {
+        return nativeRequest.getHeaders().getFirst(name) == null
+                ? List.of()
+                : requireNonNull(HeaderMaps.of(nativeRequest.getHeaders()).get(name));
+    }
+
+    @Override
+    public List<String> parameters(String name) {
+        return Stream.of(nativeRequest.getQueryParams(), form)
+                .flatMap(fields -> fields.getOrDefault(name, List.of()).stream())
+                .map(value -> Objects.toString(value, ""))
+                .toList();
+    }
+
+    @Override
+    public String address() {
+        InetSocketAddress address = nativeRequest.getRemoteAddress();
+        return address == null ? "" : address.getHostString();
+    }
+}
