@@ -32,6 +32,9 @@
     <module>idempotent-stores/zookeeper</module>
     <module>idempotent-integration-tests/faults</module>
     <module>idempotent-benchmarks</module>
+    <module>idempotent-integration-tests/messaging</module>
+    <module>idempotent-integration-tests/boot-3.5</module>
+    <module>idempotent-sample-app</module>
   </modules>
 
   <properties>
@@ -39,6 +42,7 @@
     <archunit.version>1.5.1</archunit.version>
     <curator.version>5.9.0</curator.version>
     <redisson.version>4.8.0</redisson.version>
+    <springdoc.version>3.2.0</springdoc.version>
     <!-- The last line of Error Prone that runs on JDK 17. -->
     <error-prone.version>2.42.0</error-prone.version>
     <nullaway.version>0.14.4</nullaway.version>
@@ -46,6 +50,9 @@
     <spotless.version>3.11.0</spotless.version>
     <!-- Lets spring-boot:run pass over the libraries on its way to the sample. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
+    <!-- Published modules set both of these. -->
+    <module.name>dev.idempotent.unpublished</module.name>
+    <unpublished>true</unpublished>
   </properties>
 
   <dependencies>
@@ -58,9 +65,20 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <!-- BlockHound needs the last flag. -->
+          <argLine>-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
@@ -84,6 +102,43 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <configuration>
+              <skipSource>${unpublished}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <configuration>
+              <skip>${unpublished}</skip>
+              <doclint>all,-missing</doclint>
+              <legacyMode>true</legacyMode>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>lint</id>
       <properties>

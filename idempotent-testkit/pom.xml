@@ -10,6 +10,11 @@
   <artifactId>idempotent-testkit</artifactId>
   <description>The tests that every KeyStore must pass.</description>
 
+  <properties>
+    <module.name>dev.idempotent.testkit</module.name>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.idempotent</groupId>

@@ -9,6 +9,7 @@ import dev.idempotent.benchmarks.app.App;
 import dev.idempotent.benchmarks.app.Ledger;
 import dev.idempotent.benchmarks.app.Order;
 import dev.idempotent.benchmarks.app.Payments;
+import dev.idempotent.benchmarks.app.Queues;
 import dev.idempotent.benchmarks.app.Receipt;
 import dev.idempotent.servers.Http;
 import dev.idempotent.servers.RedisCluster;
@@ -57,6 +58,7 @@ public final class Benchmarks {
             switch (arguments[0]) {
                 case "beans" -> benchmarks.beans();
                 case "http" -> benchmarks.http();
+                case "listener" -> benchmarks.listener();
                 case "tokens" -> benchmarks.tokensAndLocks();
                 case "postgres" -> benchmarks.postgres();
                 case "idle" -> benchmarks.unannotated();
@@ -79,17 +81,28 @@ public final class Benchmarks {
     private void http() throws Exception {
         try (Server server = new Server(redis)) {
             Contender unguarded = server.first("/unguarded", 64, SMALL);
-            new Table(() -> redis.cli("FLUSHALL"), 15, 9)
+            new Table(() -> redis.cli("FLUSHALL"), 12, 7)
                     .cost(
                             "First call, HTTP, 64 connections",
                             server.first("/idempotent", 64, SMALL),
                             server.first("/floor", 64, SMALL),
                             unguarded);
-            table.cost(
-                    "Replay, HTTP, 64 connections",
-                    server.replay("/idempotent", 64, SMALL, 200),
-                    server.replay("/floor", 64, SMALL, 200),
-                    unguarded);
+            new Table(() -> redis.cli("FLUSHALL"), 2, 7)
+                    .cost(
+                            "Replay, HTTP, 64 connections",
+                            server.replay("/idempotent", 64, SMALL, 200),
+                            server.replay("/floor", 64, SMALL, 200),
+                            unguarded);
+
+            try (Server webFlux = new Server(redis, "tomcat", "--spring.main.web-application-type=reactive")) {
+                new Table(() -> redis.cli("FLUSHALL"), 10, 5)
+                        .cost(
+                                "First call, WebFlux against Spring MVC, 64 connections",
+                                webFlux.first("/mono/idempotent", 64, SMALL),
+                                webFlux.first("/mono/unguarded", 64, SMALL),
+                                server.first("/idempotent", 64, SMALL),
+                                unguarded);
+            }
 
             redis.cli("FLUSHALL");
             long empty = redis.info("used_memory");
@@ -150,6 +163,16 @@ public final class Benchmarks {
     private static void lockAndUnlock(Lock lock) {
         Assert.state(lock.tryLock(), "The lock is taken");
         lock.unlock();
+    }
+
+    private void listener() throws Exception {
+        Queues queues = start("queues=true").getBean(Queues.class);
+        Load senders = Load.of(16);
+        table.cost(
+                "JMS listener, 16 consumers",
+                senders.first(key -> queues.deliver("idempotent", key)),
+                senders.first(key -> queues.deliver("floor", key)),
+                senders.first(key -> queues.deliver("unguarded", key)));
     }
 
     private void postgres() throws Exception {

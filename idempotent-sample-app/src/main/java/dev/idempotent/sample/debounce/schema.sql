@@ -1,0 +1,1 @@
+CREATE TABLE IF NOT EXISTS sent_code (phone VARCHAR NOT NULL);

@@ -1,0 +1,1 @@
+CREATE TABLE IF NOT EXISTS report (report_day VARCHAR NOT NULL);

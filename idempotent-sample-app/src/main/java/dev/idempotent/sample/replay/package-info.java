@@ -1,0 +1,5 @@
+/** An {@code Idempotency-Key} header: a retry gets the first response. */
+@NullMarked
+package dev.idempotent.sample.replay;
+
+import org.jspecify.annotations.NullMarked;

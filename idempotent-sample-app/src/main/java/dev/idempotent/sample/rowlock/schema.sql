@@ -1,0 +1,2 @@
+CREATE TABLE IF NOT EXISTS booking (booking_no VARCHAR PRIMARY KEY, cancelled BOOLEAN NOT NULL);
+CREATE TABLE IF NOT EXISTS cancellation (booking_no VARCHAR NOT NULL);

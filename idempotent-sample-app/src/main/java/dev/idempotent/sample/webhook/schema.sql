@@ -1,0 +1,1 @@
+CREATE TABLE IF NOT EXISTS settlement (event_id VARCHAR NOT NULL, order_no VARCHAR NOT NULL);
