@@ -47,7 +47,7 @@ public final class Benchmarks {
     private Benchmarks(RedisServer redis) {
         this.redis = redis;
         Runnable reset = () -> redis.cli("FLUSHALL");
-        this.table = new Table(reset, 4, 7);
+        this.table = new Table(reset, 4, 5);
         this.quick = new Table(reset, 1, 3);
     }
 
@@ -80,22 +80,22 @@ public final class Benchmarks {
 
     private void http() throws Exception {
         try (Server server = new Server(redis)) {
+            server.warmUp("/idempotent", "/floor", "/unguarded");
             Contender unguarded = server.first("/unguarded", 64, SMALL);
-            new Table(() -> redis.cli("FLUSHALL"), 12, 7)
-                    .cost(
-                            "First call, HTTP, 64 connections",
-                            server.first("/idempotent", 64, SMALL),
-                            server.first("/floor", 64, SMALL),
-                            unguarded);
-            new Table(() -> redis.cli("FLUSHALL"), 2, 7)
-                    .cost(
-                            "Replay, HTTP, 64 connections",
-                            server.replay("/idempotent", 64, SMALL, 200),
-                            server.replay("/floor", 64, SMALL, 200),
-                            unguarded);
+            table.cost(
+                    "First call, HTTP, 64 connections",
+                    server.first("/idempotent", 64, SMALL),
+                    server.first("/floor", 64, SMALL),
+                    unguarded);
+            table.cost(
+                    "Replay, HTTP, 64 connections",
+                    server.replay("/idempotent", 64, SMALL, 200),
+                    server.replay("/floor", 64, SMALL, 200),
+                    unguarded);
 
             try (Server webFlux = new Server(redis, "tomcat", "--spring.main.web-application-type=reactive")) {
-                new Table(() -> redis.cli("FLUSHALL"), 10, 5)
+                webFlux.warmUp("/mono/idempotent", "/mono/unguarded");
+                new Table(() -> redis.cli("FLUSHALL"), 2, 5)
                         .cost(
                                 "First call, WebFlux against Spring MVC, 64 connections",
                                 webFlux.first("/mono/idempotent", 64, SMALL),
@@ -106,7 +106,7 @@ public final class Benchmarks {
 
             redis.cli("FLUSHALL");
             long empty = redis.info("used_memory");
-            server.first("/idempotent", 64, SMALL).run(Duration.ofSeconds(8));
+            server.first("/idempotent", 64, SMALL).run(Duration.ofSeconds(4));
             long records = Long.parseLong(redis.cli("DBSIZE"));
             int body = Http.post("/idempotent")
                     .key("size")
@@ -125,7 +125,9 @@ public final class Benchmarks {
     private void unannotated() throws Exception {
         try (Server with = new Server(redis);
                 Server without = new Server(redis, "idempotent-spring-boot-starter")) {
-            new Table(() -> {}, 15, 21)
+            with.warmUp("/unguarded");
+            without.warmUp("/unguarded");
+            new Table(() -> {}, 5, 15)
                     .rate(
                             "Unannotated endpoint, 64 connections",
                             with.first("/unguarded", 64, SMALL),
@@ -241,12 +243,12 @@ public final class Benchmarks {
     private void sizes() throws Exception {
         String limit = "idempotent.max-result-size=16MB";
         Payments payments = start(limit).getBean(Payments.class);
-        Load few = Load.of(4);
+        Load few = Load.of(2);
         try (Server server = new Server(redis, "nothing left out", "--" + limit)) {
             for (String size : List.of("100 B", "10 KB", "1 MB", "10 MB")) {
                 Order order =
                         Order.ofSize((int) DataSize.parse(size.replace(" ", "")).toBytes());
-                Table sized = size.equals("100 B") ? new Table(() -> redis.cli("FLUSHALL"), 6, 3) : quick;
+                Table sized = size.equals("100 B") ? table : quick;
                 sized.rate(
                         "First call, bean method, " + size,
                         few.first(key -> payments.pay(key, order)),
@@ -257,12 +259,12 @@ public final class Benchmarks {
                         few.replay(4, key -> payments.floor(key, order)));
                 sized.rate(
                         "First call, HTTP, " + size,
-                        server.first("/idempotent", 4, order),
-                        server.first("/floor", 4, order));
+                        server.first("/idempotent", 2, order),
+                        server.first("/floor", 2, order));
                 quick.rate(
                         "Replay, HTTP, " + size,
-                        server.replay("/idempotent", 4, order, 4),
-                        server.replay("/floor", 4, order, 4));
+                        server.replay("/idempotent", 2, order, 4),
+                        server.replay("/floor", 2, order, 4));
             }
         }
         Order large = Order.ofSize(1 << 20);

@@ -57,6 +57,15 @@ final class Server implements AutoCloseable {
         return port;
     }
 
+    /** Sends each path requests one at a time. Under 64 connections, the JIT compiler would get no CPU for minutes. */
+    void warmUp(String... paths) throws Exception {
+        for (int round = 0; round < 6; round++) {
+            for (String path : paths) {
+                first(path, 1, Order.SMALL).run(Duration.ofSeconds(2));
+            }
+        }
+    }
+
     Contender first(String path, int connections, Order order) {
         return length -> wrk(path, connections, order, 0, "5f0c1a9e-7b3d-" + RUNS.incrementAndGet() + "-", length);
     }

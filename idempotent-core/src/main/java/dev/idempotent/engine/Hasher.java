@@ -17,7 +17,7 @@ public final class Hasher {
     private static final int INLINE_LIMIT = 256;
     private static final MessageDigest PROTOTYPE = prototype();
 
-    private byte[] buffer = new byte[128];
+    private byte[] buffer = new byte[192];
     private int length;
     private @Nullable MessageDigest digest;
 
@@ -47,12 +47,16 @@ public final class Hasher {
         add(text.length() + 1L);
         for (int start = 0; start < text.length(); start += 1024) {
             int end = Math.min(text.length(), start + 1024);
-            reserve(3 * (end - start));
+            reserve(end - start);
             byte[] out = buffer;
             int at = length;
             for (int i = start; i < end; i++) {
                 char c = text.charAt(i);
                 if (c >= 0x80) {
+                    length = at;
+                    reserve(2 + end - i);
+                    out = buffer;
+                    at = length;
                     out[at++] = (byte) 0x80;
                     out[at++] = (byte) (c >> 8);
                 }

@@ -153,7 +153,11 @@ public final class DataDigest {
             throw notData(value, "is nested more than " + MAX_DEPTH + " levels deep");
         }
         path.add(value);
-        addParts(out, value, shape);
+        if (shape.plain) {
+            addFields(out, value, shape);
+        } else {
+            addParts(out, value, shape);
+        }
         path.remove(path.size() - 1);
         return out.tag(';');
     }
@@ -239,9 +243,20 @@ public final class DataDigest {
                 && !type.isHidden()
                 && !Proxy.isProxyClass(type)
                 && fields.stream().allMatch(Field::trySetAccessible);
-        return new Shape(scalar, type.getSimpleName(), readable ? fields : null);
+        return new Shape(
+                scalar,
+                readable
+                        && Stream.of(Map.class, Collection.class, InputStreamSource.class)
+                                .noneMatch(known -> known.isAssignableFrom(type))
+                        && !type.isArray(),
+                type.getSimpleName(),
+                readable ? fields : null);
     }
 
+    /** What is known of a class. A plain one is nothing but its fields, and is spared the slow checks for interfaces. */
     private record Shape(
-            boolean scalar, String name, @Nullable List<Field> fields) {}
+            boolean scalar,
+            boolean plain,
+            String name,
+            @Nullable List<Field> fields) {}
 }

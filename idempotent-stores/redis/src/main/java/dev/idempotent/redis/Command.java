@@ -1,7 +1,5 @@
 package dev.idempotent.redis;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.idempotent.store.StoreException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -17,7 +15,7 @@ final class Command<T> {
     final int options;
     final byte[] key;
     final byte[] record;
-    final byte[] life;
+    final long life;
     final long deadline;
     final CompletableFuture<T> answer = new CompletableFuture<>();
     private final Function<byte[], T> reader;
@@ -38,7 +36,7 @@ final class Command<T> {
         this.options = options;
         this.key = key;
         this.record = record;
-        this.life = Long.toString(life).getBytes(US_ASCII);
+        this.life = life;
         this.deadline = deadline;
         this.reader = reader;
         this.large = record.length > LARGE;
@@ -61,25 +59,25 @@ final class Command<T> {
         return answer.isDone();
     }
 
-    /** The operations, by the letters that the script knows them by. */
+    /** The operations, by the numbers that the script knows them by. */
     enum Operation {
-        CLAIM('c', true),
-        RENEW('r', true),
-        COMPLETE('d', true),
-        RELEASE('x', false),
-        FIND('f', false),
-        REMOVE('X', false),
-        ISSUE('i', false),
-        CONSUME('s', true),
-        RESTORE('b', false);
+        CLAIM(1, true),
+        RENEW(2, true),
+        COMPLETE(3, true),
+        RELEASE(4, false),
+        FIND(5, false),
+        REMOVE(6, false),
+        ISSUE(7, false),
+        CONSUME(8, true),
+        RESTORE(9, false);
 
-        final byte letter;
+        final byte number;
 
         /** Whether work could run twice if a failover lost this write. */
         final boolean mustReplicate;
 
-        Operation(char letter, boolean mustReplicate) {
-            this.letter = (byte) letter;
+        Operation(int number, boolean mustReplicate) {
+            this.number = (byte) number;
             this.mustReplicate = mustReplicate;
         }
     }

@@ -1,9 +1,11 @@
 package dev.idempotent.redis;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.DefaultRedisScript;
@@ -25,19 +27,25 @@ final class ScriptCall {
         this.commands = commands;
         this.withSource = withSource;
         int count = commands.size();
-        byte[] plan = new byte[1 + 2 * count];
+        byte[] plan = new byte[1 + 3 * count];
+        List<byte[]> values = new ArrayList<>(count + 4);
+        List<Long> lives = new ArrayList<>(4);
         keys = new byte[count][];
-        arguments = new byte[1 + 2 * count][];
         plan[0] = reportLetter;
-        arguments[0] = plan;
+        values.add(plan);
         for (int i = 0; i < count; i++) {
             Command<?> command = commands.get(i);
+            if (!lives.contains(command.life)) {
+                lives.add(command.life);
+            }
             keys[i] = command.key;
-            plan[1 + 2 * i] = command.operation.letter;
-            plan[2 + 2 * i] = (byte) command.options;
-            arguments[1 + 2 * i] = command.record;
-            arguments[2 + 2 * i] = command.life;
+            plan[1 + 3 * i] = command.operation.number;
+            plan[2 + 3 * i] = (byte) command.options;
+            plan[3 + 3 * i] = (byte) lives.indexOf(command.life);
+            values.add(command.record);
         }
+        lives.forEach(life -> values.add(life.toString().getBytes(US_ASCII)));
+        arguments = values.toArray(byte[][]::new);
     }
 
     private static String load() {
