@@ -17,20 +17,33 @@ public sealed interface Decision {
     @SuppressWarnings("ArrayRecordComponent") // Results can be large, and are never compared.
     record Replay(byte[] result) implements Decision {}
 
-    /**
-     * Refuse the call.
-     *
-     * @param busy whether another call is running, so that waiting may change the answer
-     */
-    record Refuse(Refusal refusal, boolean busy, @Nullable Throwable cause) implements Decision {
+    /** Refuse the call. */
+    record Refuse(
+            Refusal refusal, Obstacle obstacle, @Nullable Throwable cause) implements Decision {
 
         static Refuse with(Refusal refusal) {
-            return new Refuse(refusal, false, null);
+            return new Refuse(refusal, Obstacle.NONE, null);
+        }
+
+        /** Returns whether waiting may change the answer. */
+        public boolean busy() {
+            return obstacle != Obstacle.NONE;
         }
 
         /** Returns the exception to throw. */
         public IdempotencyException toException(Call call) {
             return call.refuse(refusal, "was not run", cause);
         }
+    }
+
+    /** What a refused call could wait for. */
+    enum Obstacle {
+        NONE,
+        /** Another call, which holds a lease. */
+        LEASE,
+        /** Another call, whose transaction holds the record. */
+        TRANSACTION,
+        /** The store. */
+        OUTAGE
     }
 }

@@ -7,6 +7,7 @@ import dev.idempotent.IdempotencyException;
 import dev.idempotent.Idempotent;
 import dev.idempotent.Idempotent.Mode;
 import dev.idempotent.Refusal;
+import dev.idempotent.engine.Decision.Obstacle;
 import dev.idempotent.engine.Decision.Refuse;
 import dev.idempotent.store.Attempt;
 import dev.idempotent.store.Attempt.Option;
@@ -156,6 +157,7 @@ public final class Engine implements AutoCloseable {
 
     @Override
     public void close() {
+        waiters.close();
         keeper.close();
     }
 
@@ -215,7 +217,10 @@ public final class Engine implements AutoCloseable {
                 && !running.fingerprint().equals(call.fingerprint())) {
             return Refuse.with(Refusal.PAYLOAD_MISMATCH);
         }
-        return new Refuse(mode == Mode.DEBOUNCE ? Refusal.DUPLICATE : Refusal.IN_PROGRESS, true, null);
+        return new Refuse(
+                mode == Mode.DEBOUNCE ? Refusal.DUPLICATE : Refusal.IN_PROGRESS,
+                status.equals(Status.BUSY) ? Obstacle.TRANSACTION : Obstacle.LEASE,
+                null);
     }
 
     private Decision unavailable(Call call, Attempt attempt, Throwable failure) {
@@ -231,7 +236,8 @@ public final class Engine implements AutoCloseable {
 
             return new Decision.Unguarded(0);
         }
-        return new Refuse(Refusal.STORE_UNAVAILABLE, call.policy().isPatient(), cause);
+        return new Refuse(
+                Refusal.STORE_UNAVAILABLE, call.policy().isPatient() ? Obstacle.OUTAGE : Obstacle.NONE, cause);
     }
 
     CompletableFuture<Status> take(Call call, Attempt attempt) {

@@ -8,6 +8,7 @@ import dev.idempotent.store.Attempt;
 import dev.idempotent.store.Attempt.Option;
 import dev.idempotent.store.RecordId;
 import dev.idempotent.store.Status;
+import dev.idempotent.store.StoreException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,6 +32,7 @@ public final class Execution {
     private volatile long renewalDue;
     private volatile CompletableFuture<?> renewal = completedFuture(true);
     private volatile @Nullable Backlog backlog;
+    private volatile boolean claimed = true;
     private volatile boolean leased;
     private volatile boolean ended;
 
@@ -91,11 +93,22 @@ public final class Execution {
         return start(engine, call, outsideTransaction(), fence);
     }
 
-    /** Claims the record again, after a rollback took the claim with it. Answers null if that fails. */
-    public CompletableFuture<@Nullable Execution> reclaim() {
-        return engine.take(call, outsideTransaction())
-                .<@Nullable Execution>handle(
-                        (status, failure) -> status instanceof Status.Acquired ? afterTransaction() : null);
+    /**
+     * Returns the execution that carries on after a rollback took the claim with it. It claims the record again, however
+     * many tries that takes.
+     */
+    public Execution afterRollback() {
+        Execution again = new Execution(engine, call, outsideTransaction(), fence);
+        again.claimed = false;
+        return again;
+    }
+
+    /** Claims the record again now, for work that is still going on. */
+    public void reclaim() {
+        startLease();
+        renewalDue = engine.keeper().now();
+        renewal = renew(renewalDue);
+        renewal.join();
     }
 
     private Attempt outsideTransaction() {
@@ -141,6 +154,9 @@ public final class Execution {
     }
 
     private CompletableFuture<Boolean> write(Ending ending, byte[] result) {
+        if (!claimed && ending != Ending.FAILED) {
+            return claimAgain().thenCompose(won -> won ? write(ending, result) : completedFuture(false));
+        }
         if (call.policy().mode() == Mode.TOKEN && ending != Ending.FAILED) {
             return completedFuture(true);
         }
@@ -162,8 +178,24 @@ public final class Execution {
             var unused = record(pending.ending, pending.result, pending.giveUp);
         }
         if (leased && now - renewalDue >= 0 && renewal.isDone()) {
-            renewal = engine.ask(keys -> keys.renew(attempt)).handle((owned, failure) -> renewed(now, owned));
+            renewal = renew(now);
         }
+    }
+
+    private CompletableFuture<Boolean> renew(long now) {
+        return (claimed ? engine.ask(keys -> keys.renew(attempt)) : claimAgain())
+                .handle((owned, failure) -> renewed(now, owned));
+    }
+
+    /** Fails, to be tried again, while a transaction hides the record: it may be the one that is being rolled back. */
+    private CompletableFuture<Boolean> claimAgain() {
+        return engine.take(call, attempt).thenApply(status -> {
+            if (status.equals(Status.BUSY)) {
+                throw StoreException.notRun("A transaction holds the record", null);
+            }
+            claimed = status instanceof Status.Acquired;
+            return claimed;
+        });
     }
 
     private boolean renewed(long sent, @Nullable Boolean owned) {

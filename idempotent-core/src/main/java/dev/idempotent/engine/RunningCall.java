@@ -2,6 +2,7 @@ package dev.idempotent.engine;
 
 import dev.idempotent.IdempotencyException;
 import dev.idempotent.Idempotent.Mode;
+import dev.idempotent.IdempotentCall;
 import dev.idempotent.IdempotentContext;
 import dev.idempotent.store.RecordId;
 import java.io.InterruptedIOException;
@@ -28,6 +29,7 @@ public final class RunningCall implements IdempotentContext {
     private @Nullable RunningCall interrupted;
     private @Nullable RecordId id;
     private volatile boolean released;
+    private volatile boolean judgedReleased;
     private boolean ownTransactionSeen;
     private Commit ownCommit = Commit.NONE;
     private volatile boolean otherCommit;
@@ -53,6 +55,15 @@ public final class RunningCall implements IdempotentContext {
         RunningCall call = new RunningCall(policy, id, fence, transactionName);
         call.resume();
         return call;
+    }
+
+    /** Enters a call while the library is switched off. It holds no lock, so the time stands in for its fencing number. */
+    public static RunningCall unguarded() {
+        return enter(
+                IdempotentCall.of("unguarded", null).mode(Mode.LOCK).describe().policy(),
+                null,
+                System.currentTimeMillis() * 1000,
+                null);
     }
 
     /** Returns the innermost call on this thread. */
@@ -100,7 +111,10 @@ public final class RunningCall implements IdempotentContext {
 
     /** Notes that a write transaction began during this call, and returns where to report its end. */
     public Consumer<Commit> transactionBegan(String name) {
-        boolean own = !ownTransactionSeen && !name.isEmpty() && name.equals(transactionName);
+        // Advice that retries opens the method's transaction again after a rollback.
+        boolean own = (!ownTransactionSeen || ownCommit == Commit.ROLLED_BACK)
+                && !name.isEmpty()
+                && name.equals(transactionName);
         ownTransactionSeen |= own;
         return commit -> {
             if (own) {
@@ -126,7 +140,13 @@ public final class RunningCall implements IdempotentContext {
 
     /** Judges a call that returned. */
     public Verdict returned(boolean reportsFailure) {
-        return released || reportsFailure ? Verdict.DECLINED : Verdict.RETURNED;
+        judgedReleased = released;
+        return judgedReleased || reportsFailure ? Verdict.DECLINED : Verdict.RETURNED;
+    }
+
+    /** Returns whether {@link #release} came in time for the verdict on a call that returned. */
+    public boolean judgedReleased() {
+        return judgedReleased;
     }
 
     /** Judges a call that threw. */

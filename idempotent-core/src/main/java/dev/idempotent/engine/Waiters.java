@@ -25,6 +25,7 @@ final class Waiters {
     private final Duration poll;
     private final AtomicBoolean subscribed = new AtomicBoolean();
     private volatile int size;
+    private boolean closed;
 
     Waiters(KeyStore store, int limit) {
         this.store = store;
@@ -46,7 +47,7 @@ final class Waiters {
             store.subscribe(this::wake);
         }
         synchronized (this) {
-            if (size >= limit && !patient) {
+            if (closed || (size >= limit && !patient)) {
                 return false;
             }
             size = size + 1;
@@ -93,5 +94,13 @@ final class Waiters {
             all = lines.values().stream().flatMap(Deque::stream).toList();
         }
         all.forEach(Waiter::dismiss);
+    }
+
+    /** Ends every wait, and admits no more. */
+    void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        dismiss();
     }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -33,6 +34,11 @@ public final class Daemons {
                 new ThreadPoolExecutor(threads, threads, 60, SECONDS, new LinkedBlockingQueue<>(10_000), named(name));
         pool.allowCoreThreadTimeOut(true);
         return pool;
+    }
+
+    /** Returns as many threads as there is work for, for code that may wait on other such code. */
+    public static ExecutorService unbounded(String name) {
+        return Executors.newCachedThreadPool(named(name));
     }
 
     /** Runs a task again and again until the timer shuts down. One failure does not end the series. */

@@ -82,6 +82,8 @@ public interface KeyStore extends AutoCloseable {
         NEVER_BLOCKS,
         /** It notifies subscribers, so waiters poll slowly. */
         NOTIFIES,
+        /** A joined claim that loses still locks the record until its transaction ends. */
+        LOSERS_LOCK,
         /** It can write in the application's transaction. */
         TRANSACTIONAL
     }

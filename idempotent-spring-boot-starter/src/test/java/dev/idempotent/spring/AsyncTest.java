@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -32,6 +33,7 @@ import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.Assert;
 import reactor.core.publisher.Flux;
@@ -91,6 +93,31 @@ class AsyncTest {
         assertThat(retry()).isEqualTo("in-progress");
         source.complete(List.of(2L));
         await().untilAsserted(() -> assertThat(retry()).isEqualTo("[2]"));
+    }
+
+    @Test
+    void whatIsChainedToAFutureMayItselfBeGuarded() {
+        CompletableFuture<List<Long>> source = new CompletableFuture<>();
+        CompletableFuture<List<Long>> chain = work.future(key, () -> source)
+                .thenCompose(first -> work.future(key + "next", () -> completedFuture(first)));
+        source.complete(List.of(3L));
+        assertThat(chain.join()).containsExactly(3L);
+    }
+
+    @Test
+    void monoInAReactiveTransactionEndsWithIt() {
+        TransactionalOperator transaction =
+                TransactionalOperator.create(new org.springframework.r2dbc.connection.R2dbcTransactionManager(
+                        io.r2dbc.spi.ConnectionFactories.get("r2dbc:h2:mem:///reactive")));
+        Function<String, Mono<String>> call = result -> work.mono(key, () -> Mono.just(result));
+        assertThat(outcome(() -> transaction
+                        .transactional(call.apply("undone").then(Mono.error(new IllegalStateException())))
+                        .block()))
+                .isEqualTo("IllegalStateException");
+        assertThat(List.of(
+                        transaction.transactional(call.apply("committed")).block(),
+                        call.apply("again").block()))
+                .containsOnly("committed");
     }
 
     @Test

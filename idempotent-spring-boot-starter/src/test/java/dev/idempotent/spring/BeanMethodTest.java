@@ -118,6 +118,8 @@ class BeanMethodTest {
 
     @Test
     void resultThatWouldComeBackAsSomethingElseIsNotReplayed() {
+        one.run(key + "number", () -> Map.of("id", 5L));
+        assertThat(outcome(() -> two.run(key + "number", this::count))).isEqualTo("result-unavailable");
         Object pojo = new Card("4242", "123");
         assertThat(one.run(key, () -> pojo)).isSameAs(pojo);
         assertThat(outcome(() -> two.run(key, this::count))).isEqualTo("result-unavailable");

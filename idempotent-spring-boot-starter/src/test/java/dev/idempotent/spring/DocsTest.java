@@ -1,6 +1,23 @@
 package dev.idempotent.spring;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.idempotent.IdempotentCall;
+import dev.idempotent.IdempotentTemplate;
+import dev.idempotent.spring.client.IdempotencyKeyFilter;
+import dev.idempotent.spring.client.IdempotencyKeyInterceptor;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
+
 /** Keeps the manual true: its Java comes from code that compiles, and its links lead somewhere. */
 class DocsTest {
 
@@ -24,12 +41,18 @@ class DocsTest {
 
     private static List<Path> files(String suffix) throws IOException {
         try (Stream<Path> all = Files.walk(ROOT)) {
-            return all.filter(path -> path.toString().endsWith(suffix) && !path.toString().contains("/target/")).toList();
+            return all.filter(path ->
+                            path.toString().endsWith(suffix) && !path.toString().contains("/target/"))
+                    .toList();
         }
     }
 
     private static List<String> groups(String regex, String text) {
-        return Pattern.compile(regex).matcher(text).results().map(match -> match.group(1)).toList();
+        return Pattern.compile(regex)
+                .matcher(text)
+                .results()
+                .map(match -> match.group(1))
+                .toList();
     }
 
     private static String squeeze(String code) {
@@ -46,8 +69,11 @@ class DocsTest {
         }
 
         default List<Object> clients() {
-            RestClient rest = RestClient.builder().requestInterceptor(new IdempotencyKeyInterceptor()).build();
-            WebClient web = WebClient.builder().filter(new IdempotencyKeyFilter()).build();
+            RestClient rest = RestClient.builder()
+                    .requestInterceptor(new IdempotencyKeyInterceptor())
+                    .build();
+            WebClient web =
+                    WebClient.builder().filter(new IdempotencyKeyFilter()).build();
             return List.of(rest, web);
         }
     }

@@ -6,12 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.idempotent.Idempotent;
+import dev.idempotent.IdempotentCall;
 import dev.idempotent.IdempotentContext;
 import dev.idempotent.servers.Database;
 import dev.idempotent.servers.Http;
 import dev.idempotent.servers.Http.Reply;
+import dev.idempotent.spring.guard.Engines;
 import dev.idempotent.testkit.Race;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Method;
+import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -132,6 +137,31 @@ class SameTransactionTest {
                                 .status())
                         .isEqualTo(201);
             }
+        }
+
+        @Test
+        void doubtIsRecordedEvenIfNoSecondConnectionIsFreeAtTheRollback() throws Exception {
+            try (Connection oneOfTwo = small.getBean(HikariDataSource.class).getConnection()) {
+                assertThat(oneOfTwo.isValid(1)).isTrue();
+                outcome(() -> small.getBean(Payments.class).pay(key, () -> {
+                    throw new UncheckedIOException(new SocketTimeoutException("Read timed out"));
+                }));
+            }
+            await().until(() -> small.getBean(Engines.class).get("").unsettled() == 0);
+            assertThat(pay()).isEqualTo("outcome-unknown");
+        }
+
+        @Test
+        void waiterInATransactionNeverTakesALockFromItsLiveHolder() {
+            IdempotentCall lock =
+                    IdempotentCall.of("shared", key).mode(Idempotent.Mode.LOCK).waitFor(Duration.ofMillis(200));
+            template.execute(
+                    lock,
+                    () -> assertThat(inBackground(() -> transaction.execute(waiting ->
+                                            outcome(() -> template.execute(lock, String.class, this::charge))))
+                                    .join())
+                            .isEqualTo("in-progress"));
+            assertThat(template.execute(lock, String.class, this::charge)).isEqualTo("1");
         }
 
         @Test

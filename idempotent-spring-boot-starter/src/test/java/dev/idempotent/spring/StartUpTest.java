@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.idempotent.Idempotent;
 import dev.idempotent.Idempotent.Mode;
 import dev.idempotent.IdempotentCall;
+import dev.idempotent.IdempotentContext;
 import dev.idempotent.IdempotentTemplate;
 import dev.idempotent.IdempotentTokens;
+import dev.idempotent.spring.operation.Operations;
 import dev.idempotent.store.KeyStore;
 import dev.idempotent.store.MemoryKeyStore;
 import dev.idempotent.store.SetupException;
@@ -17,6 +19,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
@@ -29,11 +32,12 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.security.access.prepost.PostAuthorize;
+import org.springframework.web.bind.annotation.PostMapping;
 
 @ExtendWith(OutputCaptureExtension.class)
 class StartUpTest {
@@ -54,6 +58,7 @@ class StartUpTest {
                 Arguments.of(RawStream.class, "reads a stream", "fingerprint"),
                 Arguments.of(UnknownStore.class, "\"mongo\"", "KeyStore bean"),
                 Arguments.of(NoKeyOutsideTheWeb.class, "not a web application", "Give it a key"),
+                Arguments.of(CheckedAfterwards.class, "@PostAuthorize", "@PreAuthorize"),
                 Arguments.of(OwnFuture.class, "goes on unseen", "CompletableFuture"),
                 Arguments.of(BareCallable.class, "nothing but Spring MVC", "does the work"),
                 Arguments.of(ScheduledOnce.class, "no period", "Give it a key"),
@@ -124,6 +129,16 @@ class StartUpTest {
     }
 
     @Test
+    void recordOfAJobOutlastsItsPeriod() {
+        Apps.runner()
+                .withBean(Daily.class)
+                .run(context -> assertThat(context.getBean(Operations.class).all())
+                        .singleElement()
+                        .extracting("policy.ttl")
+                        .isEqualTo(Duration.ofHours(25)));
+    }
+
+    @Test
     void failureIsReportedAsDescriptionAndAction(CapturedOutput output) {
         assertThatThrownBy(() -> Apps.start(List.of(LockWithoutKey.class)))
                 .hasRootCauseInstanceOf(SetupException.class);
@@ -178,8 +193,7 @@ class StartUpTest {
                 .withPropertyValues("idempotent.enabled=false", "idempotent.store=redis")
                 .withBean(LockWithoutKey.class)
                 .run(context -> {
-                    assertThat(AopUtils.isAopProxy(context.getBean(LockWithoutKey.class)))
-                            .isFalse();
+                    context.getBean(LockWithoutKey.class).pay();
                     IdempotentTemplate template = context.getBean(IdempotentTemplate.class);
                     assertThat(Stream.of(1, 2)
                                     .map(run -> template.execute(
@@ -233,7 +247,9 @@ class StartUpTest {
 
     static class LockWithoutKey {
         @Idempotent(mode = Mode.LOCK)
-        public void pay() {}
+        public void pay() {
+            IdempotentContext.current().release();
+        }
     }
 
     static class ZeroTtl {
@@ -269,6 +285,19 @@ class StartUpTest {
     static class NoKeyOutsideTheWeb {
         @Idempotent
         public void pay() {}
+    }
+
+    static class CheckedAfterwards {
+        @Idempotent
+        @PostMapping
+        @PostAuthorize("true")
+        public void pay() {}
+    }
+
+    static class Daily {
+        @Idempotent
+        @Scheduled(cron = "@daily", zone = "UTC")
+        public void run() {}
     }
 
     static class OwnFuture {

@@ -40,6 +40,7 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.stereotype.Controller;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
@@ -208,6 +209,18 @@ abstract class TransactionContract {
     }
 
     @Test
+    void retryingAdviceInsideTheGuardEndsWithItsLastTry() {
+        TransactionTemplate own = new TransactionTemplate(transaction.getTransactionManager());
+        own.setName(Payments.class.getName() + ".retried");
+        assertThat(outcome(() -> payments.retried(key, () -> {
+                    own.executeWithoutResult(TransactionStatus::setRollbackOnly);
+                    return own.execute(second -> charge());
+                })))
+                .isEqualTo("1");
+        assertThat(outcome(() -> payments.retried(key, this::charge))).isEqualTo("1");
+    }
+
+    @Test
     void newTransactionEndsTheCallWhateverTheOuterOneDoes() {
         transaction.executeWithoutResult(outer -> {
             assertThat(outcome(() -> payments.apart(key, this::charge))).isEqualTo("1");
@@ -340,6 +353,13 @@ abstract class TransactionContract {
         @Transactional(propagation = Propagation.NESTED)
         @Idempotent(key = "#key")
         public String nested(String key, Callable<String> work) throws Exception {
+            return work.call();
+        }
+
+        /** Opens no transaction itself, so that a test can open them under its name, as retrying advice would. */
+        @Transactional(propagation = Propagation.SUPPORTS)
+        @Idempotent(key = "#key")
+        public String retried(String key, Callable<String> work) throws Exception {
             return work.call();
         }
 

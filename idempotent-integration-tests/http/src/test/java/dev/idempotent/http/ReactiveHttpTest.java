@@ -120,6 +120,13 @@ class ReactiveHttpTest extends HttpContract {
     }
 
     @Test
+    void handlerThatAdviceRetriesIsRecordedAsTheHandler() {
+        Http request = post("/mono/retried/" + ref).key(ref);
+        assertSame(request.send(one.port()), request.send(two.port()));
+        assertThat(Effects.runs(ref)).isEqualTo(2);
+    }
+
+    @Test
     void failedMonoFreesItsKey() {
         Http request = post("/mono/patient/fail" + ref).key(ref);
         assertThat(List.of(outcome(request), outcome(request))).containsOnly("500");

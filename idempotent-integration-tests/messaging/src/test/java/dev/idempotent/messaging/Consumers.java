@@ -1,7 +1,10 @@
 package dev.idempotent.messaging;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import com.rabbitmq.client.Channel;
 import dev.idempotent.Idempotent;
+import dev.idempotent.servers.LocalProcess;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -91,6 +94,13 @@ public class Consumers {
                 throws IOException {
             if (handle(message)) {
                 channel.basicNack(tag, false, true);
+            } else if (message.startsWith("late") && RUNS.get(message) == 1) {
+                var unused = CompletableFuture.runAsync(
+                        () -> LocalProcess.unchecked(() -> {
+                            channel.basicNack(tag, false, true);
+                            return tag;
+                        }),
+                        CompletableFuture.delayedExecutor(100, MILLISECONDS));
             } else {
                 channel.basicAck(tag, false);
             }

@@ -107,7 +107,14 @@ class ListenerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"kafka,auto,throw", "kafka,manual,nack", "rabbit,auto,throw", "rabbit,manual,nack", "jms,auto,throw"})
+    @CsvSource({
+        "kafka,auto,throw",
+        "kafka,manual,nack",
+        "rabbit,auto,throw",
+        "rabbit,manual,nack",
+        "rabbit,manual,late",
+        "jms,auto,throw"
+    })
     void messageThatFailsIsHandledAgain(String broker, String queue, String how) {
         String message = unique(how);
         send(broker, queue, message);

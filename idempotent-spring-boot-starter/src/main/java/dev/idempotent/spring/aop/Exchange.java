@@ -24,8 +24,11 @@ public interface Exchange extends Results {
     /** Runs a handler that is not reactive. Advice that retries may call it again afterwards. */
     @Nullable Object during(Body handler) throws Throwable;
 
-    /** Returns true, once, to the reactive call that is this exchange's handler. */
+    /** Returns whether a reactive call is this exchange's handler, which it stays until {@link #left}. */
     boolean takes(Operation operation);
+
+    /** Notes that the reactive handler has ended. Advice that retries may subscribe to it again. */
+    void left();
 
     /** Offers a refusal, and returns whether the exchange will answer it, so that it need not be thrown. */
     default boolean answers(IdempotencyException refusal) {

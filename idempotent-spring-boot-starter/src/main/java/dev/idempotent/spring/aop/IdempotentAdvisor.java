@@ -2,6 +2,8 @@ package dev.idempotent.spring.aop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.idempotent.IdempotentContext;
+import dev.idempotent.engine.RunningCall;
 import dev.idempotent.spring.operation.Operation;
 import dev.idempotent.spring.operation.Operations;
 import java.util.function.Supplier;
@@ -9,10 +11,12 @@ import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.core.Ordered;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -29,6 +33,18 @@ public final class IdempotentAdvisor implements PointcutAdvisor, MethodIntercept
         this.operations = SingletonSupplier.of(operations);
         this.invocations = SingletonSupplier.of(invocations);
         this.order = order;
+    }
+
+    /** Returns an advisor that guards nothing, and only gives annotated methods their {@link IdempotentContext}. */
+    public static Advisor contextOnly() {
+        return new DefaultPointcutAdvisor(new AnnotatedMethods(), (MethodInterceptor) invocation -> {
+            RunningCall running = RunningCall.unguarded();
+            try {
+                return invocation.proceed();
+            } finally {
+                running.exit();
+            }
+        });
     }
 
     @Override

@@ -56,7 +56,12 @@ final class ReactiveInvocation {
                             refusal -> delivery.skips(refusal) || (exchange != null && exchange.answers(refusal))
                                     ? Flux.empty()
                                     : Flux.error(refusal))
-                    .doOnComplete(delivery::ended);
+                    .doOnComplete(delivery::ended)
+                    .doOnTerminate(() -> {
+                        if (exchange != null) {
+                            exchange.left();
+                        }
+                    });
         });
         return many ? attempt : attempt.singleOrEmpty();
     }

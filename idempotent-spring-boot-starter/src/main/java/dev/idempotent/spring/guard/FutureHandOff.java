@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.idempotent.engine.RunningCall;
 import dev.idempotent.spring.result.Results.Outcome;
+import dev.idempotent.store.Daemons;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -14,11 +15,12 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
 /** Futures. The caller gets one of its own, so that cancelling it or timing it out does not hide the work's end. */
 public enum FutureHandOff implements HandOff {
     INSTANCE;
+
+    private static final Executor THREADS = Daemons.unbounded("idempotent-future");
 
     @Override
     public @Nullable CompletableFuture<Outcome> outcomeOf(@Nullable Object returned, RunningCall running) {
@@ -27,7 +29,7 @@ public enum FutureHandOff implements HandOff {
             stage.whenComplete((value, failure) -> outcome.complete(outcome(value, failure)));
         } else if (returned instanceof Future<?> future) {
             // A plain Future has no callback.
-            Executor waiter = future.isDone() ? Runnable::run : new SimpleAsyncTaskExecutor("idempotent-future-");
+            Executor waiter = future.isDone() ? Runnable::run : THREADS;
             waiter.execute(() -> outcome.complete(await(future)));
         } else {
             return null;
@@ -37,8 +39,11 @@ public enum FutureHandOff implements HandOff {
 
     @Override
     public CompletableFuture<?> handBack(@Nullable Object returned, CompletableFuture<Outcome> recorded) {
-        return recorded.thenCompose(outcome ->
-                outcome.failure() == null ? completedFuture(outcome.value()) : failedFuture(outcome.failure()));
+        // What the caller chains to the future must not run on, and perhaps block, the thread of the store.
+        return recorded.thenComposeAsync(
+                outcome ->
+                        outcome.failure() == null ? completedFuture(outcome.value()) : failedFuture(outcome.failure()),
+                recorded.isDone() ? Runnable::run : THREADS);
     }
 
     @Override

@@ -13,10 +13,13 @@ import dev.idempotent.engine.RunningCall;
 import dev.idempotent.engine.Waiter;
 import dev.idempotent.spring.result.Results;
 import dev.idempotent.spring.result.StoredResult;
+import dev.idempotent.store.KeyStore;
 import dev.idempotent.store.RecordId;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Carries out the engine's decision on the calling thread. The annotation and the template both end up here. */
 public final class Guard {
@@ -53,12 +56,30 @@ public final class Guard {
     private @Nullable Object runHere(Body body) throws Throwable {
         TransactionScope enclosing = guarded.transaction().joins() ? TransactionScope.current() : null;
         Decision decision = decide(enclosing);
-        // What this transaction holds is not released until it ends, however long it waits.
-        boolean mayWait = enclosing == null || enclosing.held(call.id()) == null;
-        while (decision instanceof Refuse refuse && refuse.busy() && mayWait && awaitTurn()) {
+        while (decision instanceof Refuse refuse && worthWaiting(refuse, enclosing) && awaitTurn()) {
             decision = decide(enclosing);
         }
         return carryOut(decision, enclosing, guarded.transaction().name(), body);
+    }
+
+    /** A wait inside a transaction must not be for something that only the end of that transaction can bring. */
+    private boolean worthWaiting(Refuse refuse, @Nullable TransactionScope enclosing) {
+        KeyStore store = guarded.engine().store();
+        if (enclosing != null && enclosing.held(call.id()) != null) {
+            return false;
+        }
+        if (enclosing == null || !guarded.engine().canJoin(call.policy()) || !store.inTransaction()) {
+            return refuse.busy();
+        }
+        Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
+        return switch (refuse.obstacle()) {
+            case NONE, OUTAGE -> false;
+            case LEASE -> !store.traits().contains(KeyStore.Trait.LOSERS_LOCK);
+            case TRANSACTION ->
+                !call.policy().isPatient()
+                        || isolation == null
+                        || isolation <= TransactionDefinition.ISOLATION_READ_COMMITTED;
+        };
     }
 
     /** Claims inside the method's transaction, but waits outside it, holding neither a connection nor a snapshot. */

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.idempotent.IdempotentContext;
 import dev.idempotent.engine.Call;
+import dev.idempotent.engine.Commit;
 import dev.idempotent.engine.Decision;
 import dev.idempotent.engine.Ending;
 import dev.idempotent.engine.Execution;
@@ -12,6 +13,7 @@ import dev.idempotent.engine.Waiter;
 import dev.idempotent.spring.result.Results;
 import dev.idempotent.spring.result.Results.Outcome;
 import dev.idempotent.spring.result.StoredResult;
+import dev.idempotent.spring.result.ValueResults;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -19,9 +21,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
 
 /** Carries out the engine's decision for a method that returns a {@code Mono} or a {@code Flux}, without blocking. */
 public final class ReactiveGuard {
@@ -52,31 +58,33 @@ public final class ReactiveGuard {
         Call call = guarded.call();
         return call == null
                 ? guard.work(RunningCall.enter(guarded.policy(), null, 0, null))
-                : guard.decide(call).flatMapMany(decision -> guard.carryOut(call, decision));
+                : guard.decideAndCarryOut(call);
     }
 
-    private Mono<Decision> decide(Call call) {
-        return Mono.<Decision>create(sink -> {
-                    Waiter waiter = guarded.engine().waiter(call);
-                    AtomicBoolean cancelled = new AtomicBoolean();
-                    sink.onCancel(() -> cancelled.set(true));
-                    var unused = tryUntilDecided(waiter, cancelled)
-                            .thenAcceptAsync(
-                                    decision -> {
-                                        waiter.close();
-                                        guarded.decided().accept(Monitor.outcomeOf(decision));
-                                        sink.success(decision);
-                                    },
-                                    callerThread);
-                })
-                .transform(decision -> decision.doOnDiscard(Decision.Run.class, this::releaseUnused));
+    /** Whoever takes the decision first, the subscriber or its cancellation, must see to it. */
+    private Flux<Object> decideAndCarryOut(Call call) {
+        Waiter waiter = guarded.engine().waiter(call);
+        AtomicBoolean taken = new AtomicBoolean();
+        CompletableFuture<Decision> decided = tryUntilDecided(waiter, taken)
+                .whenCompleteAsync(
+                        (decision, failure) -> {
+                            waiter.close();
+                            guarded.decided().accept(failure == null ? Monitor.outcomeOf(decision) : "error");
+                        },
+                        callerThread);
+        return Mono.fromFuture(decided, true)
+                .flatMapMany(decision -> taken.getAndSet(true) ? Flux.empty() : carryOut(call, decision))
+                .doOnCancel(() -> {
+                    if (!taken.getAndSet(true)) {
+                        var unused = decided.thenAcceptAsync(ReactiveGuard::releaseUnused, storeThread);
+                    }
+                });
     }
 
-    /** The subscriber left while the claim was on its way, so the method never ran. */
-    private void releaseUnused(Decision.Run run) {
-        storeThread.execute(() -> {
+    private static void releaseUnused(Decision decision) {
+        if (decision instanceof Decision.Run run) {
             var unused = run.execution().end(Ending.FAILED, Results.Answer.MISSING.bytes());
-        });
+        }
     }
 
     private CompletableFuture<Decision> tryUntilDecided(Waiter waiter, AtomicBoolean cancelled) {
@@ -108,8 +116,8 @@ public final class ReactiveGuard {
         RunningCall running = RunningCall.enter(guarded.policy(), execution.id(), execution.fence(), null);
         Settlement settlement = new Settlement(guarded, execution, running, null, storeThread);
         AtomicBoolean settled = new AtomicBoolean();
-        Function<Outcome, Mono<Object>> settle =
-                outcome -> settled.getAndSet(true) ? Mono.empty() : after(settlement.settle(outcome));
+        Function<Outcome, Mono<Object>> settle = outcome -> Mono.deferContextual(
+                context -> settled.getAndSet(true) ? Mono.empty() : settle(settlement, outcome, context));
         List<Object> emitted = new ArrayList<>(1);
         AtomicBoolean started = new AtomicBoolean();
 
@@ -134,11 +142,38 @@ public final class ReactiveGuard {
                     return settle.apply(new Outcome(value, null)).then(Mono.justOrEmpty(many ? null : value));
                 }))
                 .doOnCancel(() -> {
-                    var unused = settle.apply(
-                            started.get()
-                                    ? new Outcome(Outcome.NOT_KEPT, null)
-                                    : new Outcome(null, new CancellationException()));
+                    // A client that stops reading a stream has had its answer. Anybody else has cut the work short.
+                    Outcome outcome = started.get() && !(guarded.results() instanceof ValueResults)
+                            ? new Outcome(Outcome.NOT_KEPT, null)
+                            : new Outcome(null, new CancellationException());
+                    if (!settled.getAndSet(true)) {
+                        var unused = settlement.settle(outcome);
+                    }
                 });
+    }
+
+    /** Inside a reactive transaction, the ending waits for its commit or rollback. */
+    private Mono<Object> settle(Settlement settlement, Outcome outcome, ContextView context) {
+        TransactionContext transaction = context.getOrDefault(TransactionContext.class, null);
+        if (transaction == null
+                || !transaction.isActualTransactionActive()
+                || transaction.isCurrentTransactionReadOnly()
+                || transaction.getSynchronizations() == null
+                || !guarded.transaction().takesPartInCallers()) {
+            return after(settlement.settle(outcome));
+        }
+        Function<Commit, CompletableFuture<?>> end = settlement.settleAfterTransaction(outcome);
+        new TransactionSynchronizationManager(transaction).registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public Mono<Void> afterCompletion(int status) {
+                return after(end.apply(
+                                status == STATUS_COMMITTED
+                                        ? Commit.COMMITTED
+                                        : status == STATUS_ROLLED_BACK ? Commit.ROLLED_BACK : Commit.IN_DOUBT))
+                        .then();
+            }
+        });
+        return Mono.empty();
     }
 
     private Mono<Object> after(CompletableFuture<?> recorded) {

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -85,17 +86,26 @@ final class Settlement {
         hold(scope, new Status.Running(call.fingerprint()), commit -> {
             Execution leased = !execution.joined()
                     ? execution
-                    : commit == Commit.COMMITTED
-                            ? execution.afterTransaction()
-                            : execution.reclaim().join();
+                    : commit == Commit.COMMITTED ? execution.afterTransaction() : reclaimed();
             // A rollback undoes only the part of the work that was done before the method returned.
             Commit effect = commit == Commit.COMMITTED ? commit : Commit.IN_DOUBT;
-            if (leased != null) {
-                var unused = later.thenCompose(
-                        outcome -> end(leased, verdict(outcome).ending(effect), () -> results.capture(outcome)));
-            }
+            var unused = later.thenCompose(
+                    outcome -> end(leased, verdict(outcome).ending(effect), () -> results.capture(outcome)));
         });
         return later;
+    }
+
+    /** Settles work that is over, once a transaction that this thread does not hold has ended. */
+    Function<Commit, CompletableFuture<?>> settleAfterTransaction(Outcome outcome) {
+        Verdict verdict = verdict(outcome);
+        CompletableFuture<Answer> answer = results.capture(outcome);
+        return commit -> end(execution, ending(verdict, commit), () -> answer);
+    }
+
+    private Execution reclaimed() {
+        Execution again = execution.afterRollback();
+        again.reclaim();
+        return again;
     }
 
     private Verdict verdict(Outcome outcome) {
@@ -143,7 +153,9 @@ final class Settlement {
             if (commit == Commit.COMMITTED) {
                 complete(preview, answer);
             } else if (commit == Commit.ROLLED_BACK && ending(verdict, commit) != Ending.FAILED) {
-                keepDespiteRollback(ending(verdict, commit), answer);
+                // A final answer, or a doubt about an outside effect, outlives the rollback.
+                end(execution.afterRollback(), ending(verdict, commit), () -> answer)
+                        .join();
             }
             execution.wakeWaiters();
         });
@@ -159,14 +171,6 @@ final class Settlement {
                                     ? completedFuture(null)
                                     : execution.afterTransaction().end(Ending.DONE, given.bytes())))
                     .join();
-        }
-    }
-
-    /** A final answer, or a doubt about an outside effect, outlives the rollback. */
-    private void keepDespiteRollback(Ending ending, CompletableFuture<Answer> answer) {
-        Execution again = execution.reclaim().join();
-        if (again != null) {
-            end(again, ending, () -> answer).join();
         }
     }
 

@@ -26,9 +26,13 @@ public record Demarcation(String name, int propagation, boolean readOnly) {
 
     /** Returns whether the method's writes belong to the transaction that it is called in, if there is one. */
     public boolean joins() {
-        return propagation == TransactionDefinition.PROPAGATION_REQUIRES_NEW
-                ? alreadyOpen()
-                : propagation != TransactionDefinition.PROPAGATION_NOT_SUPPORTED;
+        return takesPartInCallers() || alreadyOpen();
+    }
+
+    /** Returns whether the method's propagation keeps it in its caller's transaction. */
+    public boolean takesPartInCallers() {
+        return propagation != TransactionDefinition.PROPAGATION_REQUIRES_NEW
+                && propagation != TransactionDefinition.PROPAGATION_NOT_SUPPORTED;
     }
 
     /** An application may order the transaction advisor before ours. */

@@ -115,25 +115,34 @@ final class Listener implements Trigger {
     @Override
     public Delivery deliver(@Nullable Object[] arguments, Consumer<RecordId> forget) {
         return new Delivery(EnumSet.of(Refusal.DUPLICATE, Refusal.RESULT_UNAVAILABLE)) {
-            private volatile boolean over;
+            private boolean over;
+            private boolean rejected;
 
             {
-                Arrays.setAll(arguments, i -> watched(arguments[i], parameters[i].getParameterType(), this::rejected));
+                Arrays.setAll(arguments, i -> watched(arguments[i], parameters[i].getParameterType(), this::reject));
             }
 
             @Override
-            public void ended() {
+            public synchronized void ended() {
                 over = true;
                 if (running() == null) {
                     acknowledge(arguments);
+                } else {
+                    forgetIfRejectedTooLate();
                 }
             }
 
             /** A message may also be turned down from another thread, after its call has been recorded. */
-            private void rejected() {
+            private synchronized void reject() {
+                requireNonNull(running()).release();
+                rejected = true;
+                forgetIfRejectedTooLate();
+            }
+
+            private void forgetIfRejectedTooLate() {
                 RunningCall running = requireNonNull(running());
-                running.release();
-                if (over) {
+                if (over && rejected && !running.judgedReleased()) {
+                    rejected = false;
                     forget.accept(new RecordId(running.downstreamKey()));
                 }
             }

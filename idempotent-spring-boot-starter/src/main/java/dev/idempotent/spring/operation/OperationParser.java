@@ -124,6 +124,14 @@ final class OperationParser {
                     "A listener has no request to take a key from.",
                     "Say what identifies a message, as in key = \"#event.id\".");
         }
+        if (operation.isHandler()
+                && operation.policy().mode() == Mode.REPLAY
+                && Signatures.isAnnotated(
+                        operation.method(), "org.springframework.security.access.prepost.PostAuthorize")) {
+            throw new SetupException(
+                    "A replayed response has no return value for @PostAuthorize to check.",
+                    "Use @PreAuthorize, or guard the service method that the handler calls.");
+        }
         if (operation.comparesRequest() && Signatures.readsStream(operation.method())) {
             throw new SetupException(
                     "It reads a stream, which cannot be compared before it runs.",

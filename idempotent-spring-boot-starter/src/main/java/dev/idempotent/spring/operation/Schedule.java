@@ -12,12 +12,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.format.annotation.DurationFormat;
@@ -78,6 +80,13 @@ final class Schedule implements Trigger {
             ZoneId zoneId = zone.isEmpty()
                     ? ZoneId.systemDefault()
                     : StringUtils.parseTimeZoneString(zone).toZoneId();
+            List<ZonedDateTime> firings = Stream.iterate(
+                            times.next(ZonedDateTime.now(zoneId)), Objects::nonNull, times::next)
+                    .limit(32)
+                    .toList();
+            for (int i = 1; i < firings.size(); i++) {
+                outlast(Duration.between(firings.get(i - 1), firings.get(i)));
+            }
             periods.add(() -> Optional.ofNullable(
                             times.next(ZonedDateTime.now(zoneId).plus(EARLY)))
                     .map(ZonedDateTime::toEpochSecond)
@@ -96,7 +105,7 @@ final class Schedule implements Trigger {
 
     private void addInterval(Duration interval) {
         long length = Math.max(1, interval.toMillis());
-        longestInterval = Collections.max(List.of(longestInterval, interval));
+        outlast(interval);
         AtomicLong last = new AtomicLong();
         // An instance that fires just on a boundary would otherwise meet one period twice, and miss the next.
         long early = Math.min(EARLY.toMillis(), length / 10);
@@ -104,5 +113,9 @@ final class Schedule implements Trigger {
             long now = System.currentTimeMillis();
             return now / length > previous ? now / length : (now + early) / length;
         }));
+    }
+
+    private void outlast(Duration interval) {
+        longestInterval = Collections.max(List.of(longestInterval, interval));
     }
 }

@@ -35,7 +35,7 @@ final class Signatures {
             "org.springframework.validation.Errors",
             "org.springframework.web.context.request.WebRequest");
 
-    private static final Pattern REACTIVE_STREAM = Pattern.compile("<.*\\.(DataBuffer|PartEvent)>");
+    private static final Pattern REACTIVE_STREAM = Pattern.compile("<.*\\.(DataBuffer|PartEvent|Part)>");
 
     private Signatures() {}
 
@@ -61,9 +61,13 @@ final class Signatures {
     }
 
     static boolean readsStream(Method method) {
-        return Stream.of(method.getGenericParameterTypes())
-                        .anyMatch(type ->
-                                REACTIVE_STREAM.matcher(type.getTypeName()).find())
+        return Stream.of(method.getParameters())
+                        .anyMatch(parameter -> REACTIVE_STREAM
+                                        .matcher(
+                                                parameter.getParameterizedType().getTypeName())
+                                        .find()
+                                && MergedAnnotations.from(parameter)
+                                        .isPresent("org.springframework.web.bind.annotation.RequestBody"))
                 || Stream.of(method.getParameterTypes()).anyMatch(type -> isOneOf(type, STREAMS));
     }
 

@@ -76,7 +76,7 @@ public final class Spel {
     }
 
     /** Evaluates the expression. */
-    public @Nullable Object evaluate(@Nullable Object[] arguments, @Nullable Object last) {
+    @Nullable Object evaluate(@Nullable Object[] arguments, @Nullable Object last) {
         return expression.getValue(new Context(arguments, last));
     }
 

@@ -89,7 +89,10 @@ public final class Json {
 
     private static boolean comesBack(Object value, JavaType declared) {
         return declared.isJavaLangObject()
-                ? value instanceof String || value instanceof Number || value instanceof Boolean
+                ? value instanceof String
+                        || value instanceof Integer
+                        || value instanceof Double
+                        || value instanceof Boolean
                 : declared.isAbstract()
                         || AnnotationUtils.findAnnotation(declared.getRawClass(), JsonTypeInfo.class) != null;
     }

@@ -18,7 +18,7 @@ public final class Disabled implements IdempotentTemplate, IdempotentTokens, Ide
     @Override
     public <T extends @Nullable Object, E extends Exception> T execute(IdempotentCall call, Type type, Work<T, E> work)
             throws E {
-        RunningCall running = RunningCall.enter(call.describe().policy(), null, 0, null);
+        RunningCall running = RunningCall.unguarded();
         try {
             return work.run();
         } finally {

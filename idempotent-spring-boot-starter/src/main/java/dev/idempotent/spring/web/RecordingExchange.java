@@ -70,8 +70,15 @@ public abstract class RecordingExchange implements Exchange {
     @Override
     public boolean takes(Operation called) {
         boolean taken = awaits(called);
-        inHandler |= taken;
+        if (taken) {
+            inHandler = true;
+        }
         return taken;
+    }
+
+    @Override
+    public void left() {
+        inHandler = false;
     }
 
     @Override

@@ -35,12 +35,12 @@ public final class Replays {
     private Replays() {}
 
     /** Returns whether a status tells the client that nothing was done. */
-    public static boolean declines(int status) {
+    static boolean declines(int status) {
         return status == 429 || status == 503;
     }
 
     /** Returns the headers that the handler set or changed, less those that are never stored. */
-    public static List<StoredResult.Header> storable(
+    static List<StoredResult.Header> storable(
             Map<String, List<String>> before, Map<String, List<String>> after, KeySettings settings) {
         List<StoredResult.Header> headers = new ArrayList<>();
         after.forEach((name, values) -> {

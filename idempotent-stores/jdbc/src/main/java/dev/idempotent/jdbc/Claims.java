@@ -22,7 +22,9 @@ record Claims(Dialect dialect, Statements sql, int defaultIsolation) {
     Status claim(Connection connection, Attempt attempt) throws SQLException {
         Status status = withoutWaiting(connection, attempt, same -> {
             Status answer = null;
-            for (int round = 0; answer == null && round < ROUNDS; round++) {
+            // A failed round can fix the transaction's snapshot, which would then hide the last lock holder's writes.
+            int rounds = attempt.wants(Attempt.Option.JOIN) && attempt.wants(Attempt.Option.FENCE) ? 1 : ROUNDS;
+            for (int round = 0; answer == null && round < rounds; round++) {
                 answer = tryClaim(same, attempt);
             }
             return answer == null ? Status.BUSY : answer;

@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -75,8 +76,18 @@ final class Connections implements AutoCloseable {
 
     /** Works outside any transaction. */
     <T> CompletableFuture<T> alone(Work<T> work) {
+        // Threads that each hold a connection and wait for a second would drain the pool for good. These can give up.
+        return alone(work, TransactionSynchronizationManager.getResourceMap().isEmpty() ? Runnable::run : workers);
+    }
+
+    /** Works outside any transaction, on another thread. */
+    <T> CompletableFuture<T> inBackground(Work<T> work) {
+        return alone(work, workers);
+    }
+
+    private <T> CompletableFuture<T> alone(Work<T> work, Executor executor) {
         CompletableFuture<T> answer = new CompletableFuture<>();
-        Runnable task = () -> {
+        executor.execute(() -> {
             try {
                 if (!answer.isDone()) {
                     answer.complete(borrow(connection -> withTimeout(connection, same -> retrying(same, work))));
@@ -84,13 +95,7 @@ final class Connections implements AutoCloseable {
             } catch (SQLException | RuntimeException e) {
                 answer.completeExceptionally(e);
             }
-        };
-        // Threads that each hold a connection and wait for a second would drain the pool for good. These can give up.
-        if (TransactionSynchronizationManager.getResourceMap().isEmpty()) {
-            task.run();
-        } else {
-            workers.execute(task);
-        }
+        });
         return answer;
     }
 

@@ -55,7 +55,9 @@ public final class JdbcKeyStore implements KeyStore {
 
     @Override
     public CompletionStage<Boolean> renew(Attempt attempt) {
-        return run(attempt, update("renew", Row.running(attempt)));
+        Work<Boolean> renew = update("renew", Row.running(attempt));
+        // One timer renews every lease, and must not wait for any of them.
+        return attempt.wants(Attempt.Option.JOIN) ? connections.joined(renew) : connections.inBackground(renew);
     }
 
     @Override
@@ -100,7 +102,9 @@ public final class JdbcKeyStore implements KeyStore {
 
     @Override
     public Set<Trait> traits() {
-        return Set.of(Trait.TRANSACTIONAL);
+        return claims.dialect() == Dialect.MYSQL
+                ? Set.of(Trait.TRANSACTIONAL, Trait.LOSERS_LOCK)
+                : Set.of(Trait.TRANSACTIONAL);
     }
 
     @Override

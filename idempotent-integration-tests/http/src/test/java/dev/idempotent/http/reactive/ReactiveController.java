@@ -9,6 +9,12 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Role;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Component;
@@ -95,6 +101,23 @@ public class ReactiveController {
                 .flatMap(run -> ref.startsWith("fail")
                         ? Mono.error(new IllegalStateException())
                         : Mono.just(run + " " + ThreadLocalRandom.current().nextLong()));
+    }
+
+    /** Subscribes to one handler again when it fails, from outside the guard. */
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Advisor retrying() {
+        NameMatchMethodPointcutAdvisor advisor =
+                new NameMatchMethodPointcutAdvisor((MethodInterceptor) call -> ((Mono<?>) call.proceed()).retry(1));
+        advisor.setMappedName("retriedHandler");
+        advisor.setOrder(0);
+        return advisor;
+    }
+
+    @Idempotent
+    @PostMapping("/mono/retried/{ref}")
+    public Mono<String> retriedHandler(@PathVariable String ref) {
+        return work(ref).filter(result -> !result.startsWith("1 ")).single();
     }
 
     @Component

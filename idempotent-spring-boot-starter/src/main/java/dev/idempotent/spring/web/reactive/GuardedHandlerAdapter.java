@@ -2,6 +2,7 @@ package dev.idempotent.spring.web.reactive;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.idempotent.Idempotent;
 import dev.idempotent.spring.aop.Exchange;
 import dev.idempotent.spring.key.KeySettings;
 import dev.idempotent.spring.operation.Operation;
@@ -68,7 +69,10 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered, AutoClosea
     public Mono<HandlerResult> handle(ServerWebExchange original, Object handler) {
         HandlerMethod method = (HandlerMethod) handler;
         Operation operation = requireNonNull(operations.find(method.getMethod(), method.getBeanType()));
-        return ReactiveRequestView.of(original)
+        String keyHeader = operation.policy().mode() == Idempotent.Mode.TOKEN ? keys.tokenHeader() : keys.header();
+        boolean keyMayBeInForm =
+                operation.key() == null && original.getRequest().getHeaders().getFirst(keyHeader) == null;
+        return ReactiveRequestView.of(original, operation.comparesRequest() || keyMayBeInForm)
                 .flatMap(view -> (operation.comparesRequest()
                                 ? DigestedRequest.read(original, view, keys, limits.body())
                                         .map(request -> original.mutate().request(request))

@@ -48,8 +48,8 @@ public class ReactiveConfiguration {
     @Bean
     WebFilter idempotentRequestFilter() {
         return (exchange, chain) -> chain.filter(exchange)
-                .contextWrite(
-                        context -> context.put(Request.class, Mono.defer(() -> ReactiveRequestView.of(exchange))));
+                .contextWrite(context ->
+                        context.put(Request.class, Mono.defer(() -> ReactiveRequestView.of(exchange, false))));
     }
 
     @Bean

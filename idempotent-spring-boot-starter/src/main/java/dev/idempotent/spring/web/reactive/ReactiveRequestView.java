@@ -31,11 +31,13 @@ record ReactiveRequestView(
     private static final MultiValueMap<String, String> NO_FORM =
             CollectionUtils.unmodifiableMultiValueMap(new LinkedMultiValueMap<>());
 
-    static Mono<ReactiveRequestView> of(ServerWebExchange exchange) {
+    /** Reading a form uses the body up, so it is left alone unless something in it is needed. */
+    static Mono<ReactiveRequestView> of(ServerWebExchange exchange, boolean withForm) {
         ServerHttpRequest request = exchange.getRequest();
-        Mono<MultiValueMap<String, String>> form = hasType(request, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
-                ? exchange.getFormData()
-                : Mono.just(NO_FORM);
+        Mono<MultiValueMap<String, String>> form =
+                withForm && hasType(request, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
+                        ? exchange.getFormData()
+                        : Mono.just(NO_FORM);
         // Asking for a session makes one, so only a request with cookies does.
         Mono<String> session = request.getHeaders().getFirst(HttpHeaders.COOKIE) == null
                 ? Mono.empty()

@@ -37,7 +37,7 @@ record TokenEndpoint(
         String store = TokenResponses.store(
                 operations, exchange.getRequest().getQueryParams().getFirst("store"));
         ServerHttpResponse response = exchange.getResponse();
-        return ReactiveRequestView.of(exchange)
+        return ReactiveRequestView.of(exchange, false)
                 .flatMap(request -> {
                     Mono<IdempotentTokens.Token> token =
                             Mono.fromFuture(() -> tokens.issue(store, origins.of(request), null), true);

@@ -28,12 +28,14 @@ import org.springframework.web.servlet.View;
 /** Writes a handler's return value ahead of Spring MVC, so that its response can commit with its transaction. */
 record Rehearsal(HandlerMethod handler, Supplier<HandlerMethodReturnValueHandler> writers) {
 
-    /** Whether the value is a view's name, and the handler had no way to put anything in the model. */
-    boolean isPlainView(@Nullable Object value) {
-        return value instanceof String
+    /** Whether the value is a redirect that the handler had no way to add to, so that it says all there is to say. */
+    boolean isPlainRedirect(@Nullable Object value) {
+        return value instanceof String view
+                && view.startsWith("redirect:")
+                && view.indexOf('{') < 0
                 && handler.getMethod().getReturnType() == String.class
                 && !writesBody()
-                && !takes(Model.class, Map.class, ServletRequest.class);
+                && !takes(Model.class, Map.class, ServletRequest.class, ServletResponse.class);
     }
 
     /** Whether the value becomes a body without a view, and can be written twice. */

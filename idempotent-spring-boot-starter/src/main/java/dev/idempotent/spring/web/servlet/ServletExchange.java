@@ -126,8 +126,8 @@ final class ServletExchange extends RecordingExchange {
             return null;
         }
         response.holdBack();
-        if (rehearsal.isPlainView(value) && headersUnchanged()) {
-            spoil(); // A replay renders the view again, so the rendering need not be stored.
+        if (rehearsal.isPlainRedirect(value) && headersUnchanged()) {
+            spoil(); // A replay redirects again, so the response need not be stored.
             return values.preview(new Outcome(value, null));
         }
         try {
