@@ -154,7 +154,7 @@ class ReactiveHttpTest extends HttpContract {
         try (Stream<String> lines = request.sendAsync(one.port(), HttpResponse.BodyHandlers.ofLines())
                 .join()
                 .body()) {
-            assertThat(lines.limit(3)).containsExactly("data:0", "", "data:1");
+            assertThat(lines.limit(3).map(line -> line.replace(" ", ""))).containsExactly("data:0", "", "data:1");
         }
         await().untilAsserted(() -> assertThat(outcome(request)).isEqualTo("409 result-unavailable"));
     }

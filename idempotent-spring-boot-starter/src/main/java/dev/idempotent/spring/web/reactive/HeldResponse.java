@@ -51,7 +51,8 @@ final class HeldResponse extends ServerHttpResponseDecorator {
                         ? flow(all.concatMapIterable(buffers -> buffers, 1))
                         : all.flatMap(
                                 buffers -> hold(Buffers.take(bufferFactory().join(buffers)))))
-                .doOnDiscard(DataBuffer.class, DataBufferUtils::release)
+                // A method reference would name a class that Spring 6 does not have.
+ .doOnDiscard(DataBuffer.class, buffer -> DataBufferUtils.release(buffer))
                 .then();
     }
 
