@@ -1,6 +1,5 @@
 package dev.idempotent.spring.operation;
 
-import org.springframework.expression.Expression;
 import dev.idempotent.Idempotent;
 import dev.idempotent.Idempotent.Mode;
 import dev.idempotent.engine.Policy;

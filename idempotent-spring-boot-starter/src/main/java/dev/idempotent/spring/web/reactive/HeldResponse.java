@@ -52,7 +52,7 @@ final class HeldResponse extends ServerHttpResponseDecorator {
                         : all.flatMap(
                                 buffers -> hold(Buffers.take(bufferFactory().join(buffers)))))
                 // A method reference would name a class that Spring 6 does not have.
- .doOnDiscard(DataBuffer.class, buffer -> DataBufferUtils.release(buffer))
+                .doOnDiscard(DataBuffer.class, buffer -> DataBufferUtils.release(buffer))
                 .then();
     }
 
