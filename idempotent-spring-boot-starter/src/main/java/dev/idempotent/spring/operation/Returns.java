@@ -51,7 +51,7 @@ public enum Returns {
                 .orElse(VALUE);
         if (kind == VALUE
                 && (OTHER_LIBRARIES.matcher(type.getName()).matches()
-                        || Stream.of(values()).anyMatch(other -> Signatures.isOneOf(type, other.types)))) {
+                        || Stream.of(values()).anyMatch(other -> ByName.isOneOf(type, other.types)))) {
             throw new SetupException(
                     "It returns a " + type.getName()
                             + ", whose work goes on unseen, and which a replay could not make.",

@@ -7,7 +7,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
 
 /** What a method's signature says about it. Types are matched by name, because most of their libraries are optional. */
@@ -68,21 +67,15 @@ final class Signatures {
                                         .find()
                                 && MergedAnnotations.from(parameter)
                                         .isPresent("org.springframework.web.bind.annotation.RequestBody"))
-                || Stream.of(method.getParameterTypes()).anyMatch(type -> isOneOf(type, STREAMS));
+                || Stream.of(method.getParameterTypes()).anyMatch(type -> ByName.isOneOf(type, STREAMS));
     }
 
     /** Returns the positions of the arguments that are data, and not a means of talking to the framework. */
     static int[] dataParameters(Method method) {
         Class<?>[] types = method.getParameterTypes();
         return IntStream.range(0, types.length)
-                .filter(i -> !isOneOf(types[i], PLUMBING) && !types[i].isAnnotationPresent(FunctionalInterface.class))
+                .filter(i ->
+                        !ByName.isOneOf(types[i], PLUMBING) && !types[i].isAnnotationPresent(FunctionalInterface.class))
                 .toArray();
-    }
-
-    static boolean isOneOf(@Nullable Class<?> type, Set<String> names) {
-        return type != null
-                && (names.contains(type.getName())
-                        || isOneOf(type.getSuperclass(), names)
-                        || Stream.of(type.getInterfaces()).anyMatch(parent -> isOneOf(parent, names)));
     }
 }
