@@ -61,6 +61,12 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered {
                 : null;
     }
 
+    /** Returns whether this thread's handler has been answered from the store. */
+    static boolean isReplaying() {
+        return RequestContextHolder.getRequestAttributes() instanceof Attributes attributes
+                && attributes.exchange.replay() != null;
+    }
+
     @Override
     public boolean supports(Object handler) {
         return handler instanceof HandlerMethod method && operationOf(method) != null;

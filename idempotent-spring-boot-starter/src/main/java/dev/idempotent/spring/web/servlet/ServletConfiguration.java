@@ -62,6 +62,12 @@ public class ServletConfiguration {
     }
 
     @Bean
+    ReplayedReturnValues idempotentReplayedReturnValues(
+            @Qualifier("requestMappingHandlerAdapter") ObjectProvider<RequestMappingHandlerAdapter> adapters) {
+        return new ReplayedReturnValues(adapters);
+    }
+
+    @Bean
     RefusalResolver idempotentRefusalResolver(Problems problems, OwnHandlers own, ApplicationContext context) {
         return new RefusalResolver(problems, own, context);
     }
