@@ -17,9 +17,19 @@ public final class Hasher {
     private static final int INLINE_LIMIT = 256;
     private static final MessageDigest PROTOTYPE = prototype();
 
-    private byte[] buffer = new byte[192];
+    private byte[] buffer;
     private int length;
     private @Nullable MessageDigest digest;
+
+    /** Starts with room for a typical key. */
+    public Hasher() {
+        this(192);
+    }
+
+    /** Starts with room for this many bytes. */
+    public Hasher(int capacity) {
+        buffer = new byte[capacity];
+    }
 
     /** Adds one byte that says what follows. */
     public Hasher tag(char tag) {

@@ -13,6 +13,7 @@ import dev.idempotent.engine.Verdict;
 import dev.idempotent.spring.result.Results;
 import dev.idempotent.spring.result.Results.Answer;
 import dev.idempotent.spring.result.Results.Outcome;
+import dev.idempotent.spring.result.ValueResults;
 import dev.idempotent.store.Status;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
@@ -148,7 +149,10 @@ final class Settlement {
         if (declined && declinesAtOnce()) {
             return;
         }
-        CompletableFuture<Answer> answer = results.capture(outcome);
+        // A value's preview is the value, which need not be written twice.
+        CompletableFuture<Answer> answer = preview != null && results instanceof ValueResults
+                ? completedFuture(preview)
+                : results.capture(outcome);
         hold(transaction, done(preview == null ? Answer.MISSING : preview), commit -> {
             if (commit == Commit.COMMITTED) {
                 complete(preview, answer);

@@ -18,6 +18,7 @@ import tools.jackson.core.json.JsonFactory;
 public final class JsonDigest {
 
     private static final JsonFactory JSON = new JsonFactory();
+    private static final int MEMBER_SIZE = 48;
 
     private JsonDigest() {}
 
@@ -47,16 +48,22 @@ public final class JsonDigest {
                 yield out.tag(']');
             }
             case VALUE_STRING -> out.tag('s').add(parser.getString());
-            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> out.tag('n').add(DataDigest.decimal(parser.getDecimalValue()));
+            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> out.tag('n').add(number(parser));
             default -> out.tag('l').add(parser.getString());
         };
+    }
+
+    private static String number(JsonParser parser) {
+        return parser.getNumberType() == JsonParser.NumberType.INT
+                ? Integer.toString(parser.getIntValue())
+                : DataDigest.decimal(parser.getDecimalValue());
     }
 
     private static Hasher addObject(JsonParser parser, Hasher out) {
         List<Member> members = new ArrayList<>();
         for (String name; (name = parser.nextName()) != null; ) {
             parser.nextToken();
-            members.add(new Member(name, add(parser, new Hasher())));
+            members.add(new Member(name, add(parser, new Hasher(MEMBER_SIZE))));
         }
         // The sort is stable: the order of members with one name decides which of them a reader takes.
         members.sort(Comparator.comparing(Member::name));
