@@ -40,12 +40,7 @@ public final class Engine implements AutoCloseable {
     private final UUID instance = UUID.randomUUID();
     private final AtomicLong attempts = new AtomicLong(instance.getLeastSignificantBits());
 
-    /** Starts an engine. Closing it leaves the store open. */
-    public Engine(KeyStore store, EngineSettings settings) {
-        this(store, settings, EngineListener.NONE);
-    }
-
-    /** Starts an engine that reports to a listener. */
+    /** Starts an engine that reports to a listener. Closing it leaves the store open. */
     public Engine(KeyStore store, EngineSettings settings, EngineListener listener) {
         this(store, settings, listener, Keeper.start(settings.lease()));
     }
@@ -61,10 +56,6 @@ public final class Engine implements AutoCloseable {
     }
 
     /** Tries the call once. The stage never fails: a store's failure is a decision too. */
-    public CompletableFuture<Decision> begin(Call call) {
-        return begin(call, false, false);
-    }
-
     CompletableFuture<Decision> begin(Call call, boolean waiting, boolean mayJoin) {
         Attempt attempt = attempt(call, waiting, mayJoin);
         return take(call, attempt)
@@ -106,14 +97,20 @@ public final class Engine implements AutoCloseable {
         }
     }
 
+    /** Blocks for a stage that the store's answer completes. */
+    public <T> T join(CompletableFuture<T> stage) {
+        store.lingerFor(stage);
+        return stage.join();
+    }
+
     /**
      * Blocks for a store's answer.
      *
      * @throws IdempotencyException with {@code store-unavailable}
      */
-    public static <T> T await(CompletableFuture<T> answer) {
+    public <T> T await(CompletableFuture<T> answer) {
         try {
-            return answer.join();
+            return join(answer);
         } catch (CompletionException e) {
             throw storeUnavailable(e.getCause());
         }

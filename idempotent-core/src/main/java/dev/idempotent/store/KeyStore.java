@@ -3,6 +3,7 @@ package dev.idempotent.store;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
 /**
@@ -55,6 +56,9 @@ public interface KeyStore extends AutoCloseable {
      * be lost or spurious: waiters also poll. Called at most once, and must not block.
      */
     default void subscribe(Consumer<RecordId> listener) {}
+
+    /** Called by a thread that is about to sleep until it has an answer. The store may keep it awake for a moment. */
+    default void lingerFor(Future<?> answer) {}
 
     /** Returns what this store offers beyond the contract. */
     default Set<Trait> traits() {

@@ -70,7 +70,8 @@ class ReactiveHttpTest extends HttpContract {
 
     @Test
     void blockHoundWouldNotice() {
-        Mono.fromRunnable(() -> Engine.await(new CompletableFuture<>().completeOnTimeout(1, 50, MILLISECONDS)))
+        Engine engine = one.context().getBean(Engines.class).get("");
+        Mono.fromRunnable(() -> engine.await(new CompletableFuture<>().completeOnTimeout(1, 50, MILLISECONDS)))
                 .subscribeOn(Schedulers.parallel())
                 .block();
         assertThat(BLOCKED).isNotEmpty();

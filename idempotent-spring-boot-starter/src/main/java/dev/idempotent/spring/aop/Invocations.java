@@ -81,12 +81,10 @@ public final class Invocations {
     }
 
     Trigger.Delivery deliver(Operation operation, @Nullable Object[] arguments) {
-        return operation
-                .trigger()
-                .deliver(
-                        arguments,
-                        id -> Engine.await(
-                                guards.engines().get(operation.policy().store()).ask(store -> store.remove(id))));
+        return operation.trigger().deliver(arguments, id -> {
+            Engine engine = guards.engines().get(operation.policy().store());
+            engine.await(engine.ask(store -> store.remove(id)));
+        });
     }
 
     Guarded describe(Operation operation, @Nullable Object[] arguments, Origin origin, @Nullable Exchange exchange) {

@@ -122,7 +122,7 @@ public final class Guard {
         }
         return held != null
                 ? Engine.duplicate(call, held.status())
-                : waiter.begin(scope != null).join();
+                : guarded.engine().join(waiter.begin(scope != null));
     }
 
     private boolean awaitTurn() throws ExecutionException {
@@ -161,7 +161,7 @@ public final class Guard {
             value = body.proceed();
         } catch (Throwable failure) {
             running.exit();
-            settlement.settle(new Results.Outcome(null, failure)).join();
+            guarded.engine().join(settlement.settle(new Results.Outcome(null, failure)));
             throw failure;
         }
         running.exit();
@@ -169,7 +169,7 @@ public final class Guard {
         if (later != null) {
             return handOff.handBack(value, settlement.settleLater(later));
         }
-        settlement.settle(new Results.Outcome(value, null)).join();
+        guarded.engine().join(settlement.settle(new Results.Outcome(value, null)));
         return value;
     }
 

@@ -1,7 +1,6 @@
 package dev.idempotent.spring.ops;
 
 import dev.idempotent.IdempotencyException;
-import dev.idempotent.engine.Engine;
 import dev.idempotent.spring.guard.Engines;
 import dev.idempotent.store.RecordId;
 import java.lang.reflect.InvocationHandler;
@@ -69,7 +68,7 @@ final class HealthRegistrar implements ImportBeanDefinitionRegistrar {
         try {
             beans.getBean(Engines.class)
                     .all()
-                    .forEach(engine -> Engine.await(engine.ask(store -> store.find(RecordId.of(new byte[0])))));
+                    .forEach(engine -> engine.await(engine.ask(store -> store.find(RecordId.of(new byte[0])))));
             builder = health.getMethod("up").invoke(null);
         } catch (IdempotencyException e) {
             builder = health.getMethod("down").invoke(null);

@@ -5,7 +5,6 @@ import dev.idempotent.IdempotentCall;
 import dev.idempotent.IdempotentRecord;
 import dev.idempotent.IdempotentTemplate;
 import dev.idempotent.engine.Call;
-import dev.idempotent.engine.Engine;
 import dev.idempotent.engine.Hasher;
 import dev.idempotent.engine.Policy;
 import dev.idempotent.spring.guard.Guard;
@@ -85,7 +84,7 @@ public final class DefaultTemplate implements IdempotentTemplate {
     public Optional<IdempotentRecord> find(String recordId) {
         RecordId id = RecordId.parse(recordId);
         return guards.engines().all().stream()
-                .map(engine -> Engine.await(engine.ask(store -> store.find(id))))
+                .map(engine -> engine.await(engine.ask(store -> store.find(id))))
                 .filter(status -> !(status instanceof Status.Absent))
                 .findFirst()
                 .map(status -> new Found(recordId, status, json));
@@ -100,7 +99,7 @@ public final class DefaultTemplate implements IdempotentTemplate {
     public boolean forget(String recordId) {
         RecordId id = RecordId.parse(recordId);
         return guards.engines().all().stream()
-                .map(engine -> Engine.await(engine.ask(store -> store.remove(id))))
+                .map(engine -> engine.await(engine.ask(store -> store.remove(id))))
                 .toList()
                 .contains(true);
     }

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.idempotent.IdempotencyException;
 import dev.idempotent.IdempotentTokens;
 import dev.idempotent.Refusal;
-import dev.idempotent.engine.Engine;
 import dev.idempotent.spring.guard.Engines;
 import dev.idempotent.spring.key.Calls;
 import dev.idempotent.spring.key.Keys;
@@ -43,7 +42,12 @@ public final class DefaultTokens implements IdempotentTokens {
 
     @Override
     public Token issue(String store) {
-        return Engine.await(issue(store, origins.current(), null));
+        return engines.get(store).await(issue(store, origins.current(), null));
+    }
+
+    /** Blocks for a token from the default store, for the caller or else the given session. */
+    public Token issue(Origin origin, @Nullable String session) {
+        return engines.get("").await(issue("", origin, session));
     }
 
     /** Issues a token for the caller or, if nobody is known, for the given session or else anybody. */

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of a server's eviction policy and replicas. The script reports on both when asked, so the checks cost
+ * What is known of a server. The script reports on its eviction policy and replicas when asked, so the checks cost
  * no round trip, and always concern the server that did the write.
  */
 final class Inspection {
@@ -24,6 +24,12 @@ final class Inspection {
 
     /** Longer than Sentinel takes to demote a primary whose replica it has promoted. */
     private static final long DEMOTION = SECONDS.toNanos(15);
+
+    /** The link on which the script last ran. Any other may lead to a server that does not know it. */
+    volatile @Nullable Link linkWithScript;
+
+    /** Whether the server is a proxy for a cluster. */
+    volatile boolean oneSlotPerScript;
 
     private final RedisSettings settings;
     private final byte reportLetter;

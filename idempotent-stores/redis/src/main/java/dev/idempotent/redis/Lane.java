@@ -1,23 +1,12 @@
 package dev.idempotent.redis;
 
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
 import dev.idempotent.redis.Link.Reach;
-import dev.idempotent.redis.Link.Reply;
-import dev.idempotent.store.SetupException;
-import dev.idempotent.store.StoreException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 
 /**
  * The queue of commands for one primary. Whenever fewer than two batches are in flight, what is queued leaves as the
@@ -25,21 +14,20 @@ import org.springframework.core.NestedExceptionUtils;
  */
 final class Lane {
 
-    private static final int BATCH_SIZE = 32;
+    static final int BATCH_SIZE = 128;
+
     private static final int BATCHES_IN_FLIGHT = 2;
     private static final int SINGLE_COMMANDS_IN_FLIGHT = 8;
 
+    final Lanes lanes;
+    final Line line;
+    final Inspection inspection;
+
     private final Queue<Command<?>> queue = new ConcurrentLinkedQueue<>();
-    private final Set<Batch> inFlight = ConcurrentHashMap.newKeySet();
+    private final Queue<Batch> inFlight = new ConcurrentLinkedQueue<>();
     private final AtomicInteger slotsTaken = new AtomicInteger();
-    private final Lanes lanes;
     private final boolean large;
     private final Duration timeout;
-    private final Line line;
-    private final Inspection inspection;
-
-    private volatile @Nullable Link linkWithScript;
-    private volatile boolean oneSlotPerScript;
 
     Lane(Lanes lanes, String primary, boolean large) {
         this.lanes = lanes;
@@ -54,6 +42,14 @@ final class Lane {
         flush();
     }
 
+    /** Gives a batch's slot to the next one. */
+    void land(Batch batch) {
+        if (inFlight.remove(batch)) {
+            slotsTaken.decrementAndGet();
+            flush();
+        }
+    }
+
     /** Called by the timer: ends what has waited too long, and tries again to connect. */
     void tend(long now) {
         queue.removeIf(command -> command.expire(now));
@@ -61,7 +57,7 @@ final class Lane {
             batch.commands.forEach(command -> command.expire(now));
             if (now - batch.sentAt > timeout.toNanos()) {
                 line.drop(batch.link);
-                batch.land();
+                land(batch);
             }
         }
         flush();
@@ -91,7 +87,9 @@ final class Lane {
                 if (commands.isEmpty()) {
                     slotsTaken.decrementAndGet();
                 } else {
-                    new Batch(link, commands).send();
+                    Batch batch = new Batch(this, link, commands);
+                    inFlight.add(batch);
+                    batch.send();
                 }
             }
         }
@@ -107,124 +105,5 @@ final class Lane {
             }
         }
         return commands;
-    }
-
-    /** The commands of one round trip. */
-    private final class Batch {
-
-        final Link link;
-        final List<Command<?>> commands;
-        final long sentAt = System.nanoTime();
-        final AtomicInteger unanswered = new AtomicInteger();
-
-        Batch(Link link, List<Command<?>> commands) {
-            this.link = link;
-            this.commands = commands;
-        }
-
-        void send() {
-            boolean fresh = link != linkWithScript;
-            byte report = inspection.request(sentAt, fresh || link.reach() == Reach.CLUSTER);
-            int replicas = inspection.replicas();
-            List<ScriptCall> calls = link.reach() == Reach.SERVER && !oneSlotPerScript
-                    ? List.of(new ScriptCall(commands, report, fresh))
-                    : commands.stream()
-                            .map(command -> new ScriptCall(List.of(command), report, fresh))
-                            .toList();
-            unanswered.set(calls.size());
-            inFlight.add(this);
-            List<CompletableFuture<Reply>> replies;
-            try {
-                replies = link.send(calls, replicas, Duration.ofMillis(Math.max(1, timeout.toMillis() / 4)));
-            } catch (RuntimeException e) {
-                replies = Collections.nCopies(calls.size(), failedFuture(e));
-            }
-            for (int i = 0; i < calls.size(); i++) {
-                ScriptCall call = calls.get(i);
-                var unused = replies.get(i).whenComplete((reply, failure) -> {
-                    if (failure == null) {
-                        int needed = report == Inspection.NO_REPORT
-                                ? replicas
-                                : inspection.read((byte[]) reply.values().get(0));
-                        linkWithScript = link;
-                        answered();
-                        deliver(call, reply, needed, replicas);
-                    } else {
-                        recover(call.commands, NestedExceptionUtils.getMostSpecificCause(failure));
-                        answered();
-                    }
-                });
-            }
-        }
-
-        private void answered() {
-            if (unanswered.decrementAndGet() == 0) {
-                land();
-            }
-        }
-
-        /** Frees the slot before callers are woken, so that Redis has the next batch to work on meanwhile. */
-        void land() {
-            if (inFlight.remove(this)) {
-                slotsTaken.decrementAndGet();
-                flush();
-            }
-        }
-
-        private void deliver(ScriptCall call, Reply reply, int needed, int awaited) {
-            for (int i = 0; i < call.commands.size(); i++) {
-                Command<?> command = call.commands.get(i);
-                byte[] value = (byte[]) reply.values().get(i + 1);
-                if (Records.isError(value)) {
-                    recover(List.of(command), StoreException.notRun(Records.text(value), null));
-                } else if (Records.isTooLargeForBatch(value)) {
-                    command.large = true;
-                    lanes.submit(command);
-                } else if (reply.replicas() < needed && command.operation.mustReplicate && Records.wrote(value)) {
-                    unreplicated(command, needed > awaited);
-                } else {
-                    command.complete(value);
-                }
-            }
-        }
-
-        private void unreplicated(Command<?> command, boolean waitedForTooFew) {
-            command.lastFailure = StoreException.inDoubt("Too few replicas acknowledged the write", null);
-            if (inspection.doubtful()) {
-                line.drop(link);
-            }
-            if (!waitedForTooFew) {
-                inspection.expire();
-            }
-            lanes.submit(command);
-        }
-
-        /** Every operation is safe to send twice, so whatever might pass is tried again until its deadline. */
-        private void recover(List<Command<?>> failed, Throwable cause) {
-            failed.forEach(command -> command.lastFailure = cause);
-            switch (Trouble.of(cause)) {
-                case SCRIPT_MISSING -> {
-                    linkWithScript = null;
-                    failed.forEach(lanes::submit);
-                }
-                case SLOTS_DIFFER -> {
-                    oneSlotPerScript = true;
-                    failed.forEach(lanes::submit);
-                }
-                case SLOT_MOVING -> {
-                    lanes.connector.topologyChanged();
-                    failed.forEach(lanes::submitLater);
-                }
-                case WRONG_SERVER -> {
-                    line.drop(link);
-                    failed.forEach(lanes::submitLater);
-                }
-                case REFUSED -> {
-                    SetupException fault = Inspection.fault(String.valueOf(cause.getMessage()));
-                    failed.forEach(
-                            command -> command.fail("Redis refused the operation", fault == null ? cause : fault));
-                }
-            }
-        }
     }
 }

@@ -17,6 +17,8 @@ final class Lanes implements AutoCloseable {
     final RedisSettings settings;
     final ExecutorService workers = Daemons.workers("idempotent-redis", 32);
     final Connector connector;
+    final Rush rush = new Rush(System.nanoTime());
+    final Duration patienceWithReplicas;
 
     private final Map<String, Lane> small = new ConcurrentHashMap<>();
     private final Map<String, Lane> large = new ConcurrentHashMap<>();
@@ -27,6 +29,8 @@ final class Lanes implements AutoCloseable {
     Lanes(RedisConnectionFactory factory, RedisSettings settings) {
         this.settings = settings;
         this.connector = Connector.of(factory, workers);
+        this.patienceWithReplicas =
+                Duration.ofMillis(Math.max(1, settings.timeout().toMillis() / 4));
         Duration tick =
                 Duration.ofMillis(Math.max(1, Math.min(50, settings.timeout().toMillis() / 40)));
         // The timer notices a deadline up to a tick late, and must still be within the timeout.
@@ -59,6 +63,7 @@ final class Lanes implements AutoCloseable {
 
     private void tend() {
         long now = System.nanoTime();
+        rush.measure(now);
         for (int due = postponed.size(); due > 0; due--) {
             Command<?> command = postponed.remove();
             if (!command.expire(now)) {

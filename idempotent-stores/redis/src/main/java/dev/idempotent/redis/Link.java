@@ -26,7 +26,7 @@ interface Link extends AutoCloseable {
     /**
      * What a call returned.
      *
-     * @param values the server's report, then one byte array for each command
+     * @param values one byte array for each command, then the server's report
      * @param replicas how many replicas have its writes
      */
     record Reply(List<?> values, long replicas) {}

@@ -1,4 +1,4 @@
--- Runs a batch of operations, one for each of KEYS, and answers each on its own.
+-- Runs a batch of operations, one for each of KEYS, and answers each on its own. The last reply is the report.
 --
 -- ARGV[1]      a letter that asks for a report on the server; then three bytes for each key: the operation, its
 --              options, and which of the lifetimes it uses
@@ -9,108 +9,16 @@
 --   R  running: '!' if somebody waits for it, else '.'; then its ttl in decimal. It lives for lease + ttl,
 --      so its lease has lapsed once no more than ttl is left.
 --   D  done: the result.      I  an issued token.      S  a spent token.
+--
+-- There are no functions: Lua makes them anew on every run, which costs more than an operation does.
 
-local call, sub, byte = redis.call, string.sub, string.byte
-local RUNNING, DONE, ISSUED, SPENT, WATCHED = byte('RDIS!', 1, 5)
+local call, sub, byte, keys, arguments = redis.call, string.sub, string.byte, KEYS, ARGV
+local CLAIM, RENEW, COMPLETE, RELEASE, FIND, REMOVE, ISSUE, SPEND, RESTORE = 1, 2, 3, 4, 5, 6, 7, 8, 9
 local TAKE_OVER, FENCE, NOTIFY = 1, 2, 4
-local ANYBODY = string.rep('\0', 16)
+local RUNNING, DONE, ISSUED, SPENT, WATCHED = byte('RDIS!', 1, 5)
+local ANYBODY = '\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0'
 local LARGE = 32768
-local keys, arguments = KEYS, ARGV
 local plan, count = arguments[1], #keys
-
--- One read serves the batch. A key can come twice in it, so what the batch writes is kept here.
-local written = {}
-
-local function put(key, record, life)
-  if life then call('SET', key, record, 'PX', life) else call('SET', key, record, 'KEEPTTL') end
-  written[key] = record
-end
-
-local function sameOwner(a, b) return sub(a, 3, 18) == sub(b, 3, 18) end
-local function sameFingerprint(a, b) return sub(a, 19, 34) == sub(b, 19, 34) end
-local function owns(mine, record, state) return record and byte(record, 2) == state and sameOwner(mine, record) end
-local function lapsed(key, record) return call('PTTL', key) <= tonumber(sub(record, 36)) end
-
-local function announce(key, record)
-  if record and byte(record, 2) == RUNNING and byte(record, 35) == WATCHED then
-    redis.pcall('PUBLISH', 'idempotent:ended', key)
-  end
-end
-
-local function describe(key, record)
-  if not record then return 'N' end
-  local state = byte(record, 2)
-  if state == RUNNING then return (lapsed(key, record) and 'U' or 'R') .. sub(record, 19, 34) end
-  if state == ISSUED then return 'N' end
-  -- The client asks again on another connection, where the result holds nobody up.
-  if #record > LARGE and count > 1 then return 'L' end
-  return record
-end
-
-local function remove(key, record)
-  if not record then return 'N' end
-  call('DEL', key)
-  written[key] = false
-  announce(key, record)
-  return 'Y'
-end
-
--- A resent claim writes again, so that the WAIT which follows it covers the write.
-local function claim(key, record, mine, life, options)
-  if record then
-    if byte(record, 2) ~= RUNNING then return describe(key, record) end
-    if not (sameOwner(mine, record)
-        or bit.band(options, TAKE_OVER) ~= 0 and sameFingerprint(mine, record) and lapsed(key, record)) then
-      if bit.band(options, NOTIFY) ~= 0 and byte(record, 35) ~= WATCHED then
-        put(key, sub(record, 1, 34) .. '!' .. sub(record, 36))
-      end
-      return describe(key, record)
-    end
-  end
-  put(key, mine, life)
-  if options == 0 or bit.band(options, FENCE) == 0 then return 'A' end
-  local now = call('TIME')
-  return 'A' .. now[1] .. sub('00000' .. now[2], -6)
-end
-
--- PEXPIRE works on a full Redis, where SET does not.
-local function renew(key, record, mine, life)
-  if not owns(mine, record, RUNNING) then return 'N' end
-  call('PEXPIRE', key, life)
-  return 'Y'
-end
-
-local function complete(key, record, mine, life)
-  if record and not sameOwner(mine, record) then return 'N' end
-  put(key, mine, life)
-  announce(key, record)
-  return 'Y'
-end
-
-local function release(key, record, mine)
-  return owns(mine, record, RUNNING) and remove(key, record) or 'N'
-end
-
-local function issue(key, record, mine, life)
-  if record then return 'N' end
-  put(key, mine, life)
-  return 'Y'
-end
-
--- Gets the token, and deletes it by writing the attempt's mark over it. A separate DEL would lose the token
--- while Cluster moves its slot, because a key that is missing there may not be written again.
-local function spend(key, record, mine)
-  if not record or sub(record, 19, 34) ~= ANYBODY and not sameFingerprint(mine, record) then return 'N' end
-  if byte(record, 2) ~= ISSUED and not owns(mine, record, SPENT) then return describe(key, record) end
-  put(key, sub(mine, 1, 18) .. sub(record, 19, 34))
-  return 'A'
-end
-
-local function restore(key, record, mine)
-  if not owns(mine, record, SPENT) then return 'N' end
-  put(key, '\1I' .. ANYBODY .. sub(record, 19, 34))
-  return 'Y'
-end
 
 -- The report is: replicas in step, whether Sentinel watches this server, and its replication id.
 local report = ''
@@ -129,24 +37,89 @@ if wanted == 'R' or wanted == 'B' then
   report = replicas .. ' ' .. sentinels .. ' ' .. (string.match(replication, 'master_replid:(%x+)') or '-')
 end
 
-local operations = {claim, renew, complete, release, describe, remove, issue, spend, restore}
-local records = call('MGET', unpack(keys))
-local replies = {report}
+-- One read serves the batch, and each reply takes the place of what was read.
+local replies = call('MGET', unpack(keys))
+-- A key can come twice, so what the batch writes is kept here.
+local written = {}
 
-local function runFrom(first)
-  for i = first, count do
-    local key = keys[i]
-    local record = written[key]
-    if record == nil then record = records[i] end
-    if record and byte(record) ~= 1 then error('The record has a format that this version cannot read', 0) end
-    local operation, options, life = byte(plan, 3 * i - 1, 3 * i + 1)
-    replies[i + 1] = operations[operation](key, record, arguments[i + 1], arguments[count + 2 + life], options)
+for i = 1, count do
+  local key, mine = keys[i], arguments[i + 1]
+  local operation, options, life = byte(plan, 3 * i - 1, 3 * i + 1)
+  life = arguments[count + 2 + life]
+  local record = written[key]
+  if record == nil then record = replies[i] end
+
+  local format, state, owned, lapsed
+  if record then
+    format, state = byte(record, 1, 2)
+    owned = (state ~= DONE or operation == COMPLETE) and sub(record, 3, 18) == sub(mine, 3, 18)
+    lapsed = state == RUNNING and not owned and call('PTTL', key) <= (tonumber(sub(record, 36)) or 0)
   end
+
+  -- Decide. No reply means "say what is there". A change is a record to write, or false to delete.
+  local reply, change
+  if record and format ~= 1 then
+    reply = '!The record has a format that this version cannot read'
+  elseif operation == CLAIM then
+    -- A resent claim writes again, so that the WAIT which follows it covers the write.
+    if not record or state == RUNNING and owned
+        or lapsed and bit.band(options, TAKE_OVER) ~= 0 and sub(record, 19, 34) == sub(mine, 19, 34) then
+      reply, change = 'A', mine
+      if options ~= 0 and bit.band(options, FENCE) ~= 0 then
+        local now = call('TIME')
+        reply = 'A' .. now[1] .. sub('00000' .. now[2], -6)
+      end
+    elseif state == RUNNING and bit.band(options, NOTIFY) ~= 0 and byte(record, 35) ~= WATCHED then
+      change, life = sub(record, 1, 34) .. '!' .. sub(record, 36), nil
+    end
+  elseif operation == COMPLETE then
+    if not record or owned then reply, change = 'Y', mine else reply = 'N' end
+  elseif operation == RELEASE then
+    if state == RUNNING and owned then reply, change = 'Y', false else reply = 'N' end
+  elseif operation == ISSUE then
+    if not record then reply, change = 'Y', mine else reply = 'N' end
+  elseif operation == SPEND then
+    -- Gets the token, and deletes it by writing the attempt's mark over it. A separate DEL would lose the token
+    -- while Cluster moves its slot, because a key that is missing there may not be written again.
+    local holder = record and sub(record, 19, 34)
+    if holder ~= ANYBODY and holder ~= sub(mine, 19, 34) then
+      reply = 'N'
+    elseif state == ISSUED or state == SPENT and owned then
+      reply, change, life = 'A', sub(mine, 1, 18) .. holder, nil
+    end
+  elseif operation == RESTORE then
+    reply = 'N'
+    if state == SPENT and owned then reply, change, life = 'Y', '\1I' .. ANYBODY .. sub(record, 19, 34), nil end
+  elseif operation == RENEW then
+    -- PEXPIRE works on a full Redis, where SET does not.
+    reply = state == RUNNING and owned and call('PEXPIRE', key, life) and 'Y' or 'N'
+  elseif operation == REMOVE then
+    if record then reply, change = 'Y', false else reply = 'N' end
+  end
+
+  -- Write. A refused write is the reply of its own operation, and the batch goes on.
+  if change ~= nil then
+    local result
+    if not change then result = redis.pcall('DEL', key)
+    elseif life then result = redis.pcall('SET', key, change, 'PX', life)
+    else result = redis.pcall('SET', key, change, 'KEEPTTL') end
+    if type(result) == 'table' and result.err then
+      reply = '!' .. result.err
+    else
+      written[key] = change
+      if state == RUNNING and operation ~= CLAIM and byte(record, 35) == WATCHED then
+        redis.pcall('PUBLISH', 'idempotent:ended', key)
+      end
+    end
+  end
+
+  -- Answer. On 'L' the client asks again on another connection, where a large result holds nobody up.
+  replies[i] = reply
+      or (not record or state == ISSUED) and 'N'
+      or state == RUNNING and (lapsed and 'U' or 'R') .. sub(record, 19, 34)
+      or #record > LARGE and count > 1 and 'L'
+      or record
 end
 
--- An error is the reply of the operation that raised it, and the batch goes on.
-while #replies <= count do
-  local ok, failure = pcall(runFrom, #replies)
-  if not ok then replies[#replies + 1] = '!' .. (type(failure) == 'table' and failure.err or failure) end
-end
+replies[count + 1] = report
 return replies

@@ -13,6 +13,7 @@ import dev.idempotent.engine.Call;
 import dev.idempotent.engine.Decision;
 import dev.idempotent.engine.Ending;
 import dev.idempotent.engine.Engine;
+import dev.idempotent.engine.EngineListener;
 import dev.idempotent.engine.EngineSettings;
 import dev.idempotent.engine.Execution;
 import dev.idempotent.engine.Hasher;
@@ -69,9 +70,9 @@ class RedisFaultTest {
 
         for (Call call : List.of(call(Mode.REPLAY, "key"), token)) {
             CompletableFuture<Boolean> lost = proxy.loseReplyTo(call.id().text(), reset);
-            await().until(() -> engine.begin(call).join() instanceof Decision.Run);
+            await().until(() -> begin(engine, call).join() instanceof Decision.Run);
             assertThat(lost).isDone();
-            assertThat(engine.begin(call).join()).isInstanceOf(Decision.Refuse.class);
+            assertThat(begin(engine, call).join()).isInstanceOf(Decision.Refuse.class);
         }
     }
 
@@ -84,14 +85,14 @@ class RedisFaultTest {
         long writes = redis.info("cmdstat_set");
 
         redis.process().signal("STOP");
-        assertThat(engine.begin(call))
+        assertThat(begin(engine, call))
                 .succeedsWithin(Duration.ofSeconds(3))
                 .extracting("refusal")
                 .isEqualTo(Refusal.STORE_UNAVAILABLE);
         redis.process().signal("CONT");
 
         await().until(() -> redis.info("cmdstat_set") > writes);
-        await().until(() -> engine.begin(call).join() instanceof Decision.Run);
+        await().until(() -> begin(engine, call).join() instanceof Decision.Run);
     }
 
     @Test
@@ -101,12 +102,12 @@ class RedisFaultTest {
         redis.process().kill();
 
         List<CompletableFuture<Decision>> refused = IntStream.range(0, 20_000)
-                .mapToObj(i -> engine.begin(call(Mode.REPLAY, "down" + i)))
+                .mapToObj(i -> begin(engine, call(Mode.REPLAY, "down" + i)))
                 .toList();
         assertThat(refused).allMatch(decision -> decision.join() instanceof Decision.Refuse);
 
         redis.process().restart();
-        await().until(() -> engine.begin(call(Mode.REPLAY, "up")).join() instanceof Decision.Run);
+        await().until(() -> begin(engine, call(Mode.REPLAY, "up")).join() instanceof Decision.Run);
         assertThat(redis.cli("DBSIZE")).isEqualTo("1");
     }
 
@@ -115,14 +116,14 @@ class RedisFaultTest {
         FaultyProxy proxy = resources.add(new FaultyProxy(redis().port()));
         Engine engine = engine(resources.store(Client.LETTUCE.standalone(proxy.port()), IMPATIENT));
         Call call = call(Mode.REPLAY, "key");
-        Execution execution = ((Decision.Run) engine.begin(call).join()).execution();
+        Execution execution = ((Decision.Run) begin(engine, call).join()).execution();
 
         proxy.takeDown();
         execution.end(Ending.DONE, RESULT).join();
         assertThat(engine.unsettled()).isOne();
         proxy.heal();
 
-        await().until(() -> engine.begin(call).join() instanceof Decision.Replay);
+        await().until(() -> begin(engine, call).join() instanceof Decision.Replay);
         await().until(() -> engine.unsettled() == 0);
     }
 
@@ -135,7 +136,7 @@ class RedisFaultTest {
                 .hasMessageContainingAll("volatile-lru", "noeviction", "allow-eviction");
         Engine daring =
                 engine(resources.store(Client.LETTUCE.standalone(redis.port()), new RedisSettings(MINUTE, true, null)));
-        assertThat(daring.begin(call(Mode.REPLAY, "key")).join()).isInstanceOf(Decision.Run.class);
+        assertThat(begin(daring, call(Mode.REPLAY, "key")).join()).isInstanceOf(Decision.Run.class);
 
         redis.cli("SETUP", "SET", "maxmemory-policy", "noeviction");
         RedisKeyStore store = resources.store(Client.LETTUCE.standalone(redis.port()));
@@ -158,7 +159,7 @@ class RedisFaultTest {
         redis.cli("SET", "idempotent:" + odd.id(), "9 from a later version");
 
         List<CompletableFuture<Decision>> batch = IntStream.range(0, 100)
-                .mapToObj(i -> engine.begin(call(Mode.REPLAY, "" + i)))
+                .mapToObj(i -> begin(engine, call(Mode.REPLAY, "" + i)))
                 .toList();
 
         assertThat(batch)
@@ -179,7 +180,7 @@ class RedisFaultTest {
         Engine engine = engine(resources.store(Client.LETTUCE.standalone(node.port())));
 
         List<CompletableFuture<Decision>> batch = IntStream.range(0, 500)
-                .mapToObj(i -> engine.begin(call(Mode.REPLAY, "" + i)))
+                .mapToObj(i -> begin(engine, call(Mode.REPLAY, "" + i)))
                 .toList();
 
         assertThat(batch).allMatch(decision -> decision.join() instanceof Decision.Run);
@@ -192,15 +193,15 @@ class RedisFaultTest {
         RedisServer primary = redis();
         RedisServer replica = resources.add(primary.startReplica());
         Engine engine = engine(resources.store(client.standalone(primary.port()), IMPATIENT));
-        assertThat(engine.begin(call(Mode.REPLAY, "in step")).join()).isInstanceOf(Decision.Run.class);
+        assertThat(begin(engine, call(Mode.REPLAY, "in step")).join()).isInstanceOf(Decision.Run.class);
 
         replica.process().signal("STOP");
-        assertThat(engine.begin(call(Mode.REPLAY, "behind")).join())
+        assertThat(begin(engine, call(Mode.REPLAY, "behind")).join())
                 .extracting("refusal")
                 .isEqualTo(Refusal.STORE_UNAVAILABLE);
 
         replica.process().kill();
-        await().until(() -> engine.begin(call(Mode.REPLAY, "behind")).join() instanceof Decision.Run);
+        await().until(() -> begin(engine, call(Mode.REPLAY, "behind")).join() instanceof Decision.Run);
     }
 
     @ParameterizedTest
@@ -253,12 +254,12 @@ class RedisFaultTest {
         cluster.node(0)
                 .cli("CLUSTER", "SETSLOT", slot, "MIGRATING", cluster.node(1).cli("CLUSTER", "MYID"));
 
-        ((Decision.Run) engine.begin(call).join())
+        ((Decision.Run) begin(engine, call).join())
                 .execution()
                 .end(Ending.DONE, RESULT)
                 .join();
 
-        assertThat(engine.begin(call).join()).isInstanceOf(Decision.Replay.class);
+        assertThat(begin(engine, call).join()).isInstanceOf(Decision.Replay.class);
         assertThat(cluster.node(1).cli("DBSIZE")).isEqualTo("1");
     }
 
@@ -300,8 +301,13 @@ class RedisFaultTest {
 
         for (int wave = 0; wave < 1000; wave++) {
             CompletableFuture.allOf(IntStream.range(wave * 1000, (wave + 1) * 1000)
-                            .mapToObj(i -> engine.begin(new Call(
-                                            "test", brief, new Hasher().add(i).toId(), Fingerprint.NONE))
+                            .mapToObj(i -> begin(
+                                            engine,
+                                            new Call(
+                                                    "test",
+                                                    brief,
+                                                    new Hasher().add(i).toId(),
+                                                    Fingerprint.NONE))
                                     .thenCompose(decision -> ((Decision.Run) decision)
                                             .execution()
                                             .end(Ending.DONE, RESULT)))
@@ -326,7 +332,7 @@ class RedisFaultTest {
         AtomicInteger sent = new AtomicInteger();
         AtomicBoolean stop = new AtomicBoolean();
         Function<Integer, Boolean> settles = key -> {
-            Decision decision = engine.begin(call(Mode.REPLAY, "" + key)).join();
+            Decision decision = begin(engine, call(Mode.REPLAY, "" + key)).join();
             if (decision instanceof Decision.Run run) {
                 runs.merge(key, 1, Integer::sum);
                 run.execution().end(Ending.DONE, RESULT).join();
@@ -366,12 +372,18 @@ class RedisFaultTest {
 
     private Engine engine(KeyStore store) {
         return resources.add(new Engine(
-                store, new EngineSettings(MINUTE, MINUTE.multipliedBy(5), MINUTE, MINUTE, 1 << 20, 100, false)));
+                store,
+                new EngineSettings(MINUTE, MINUTE.multipliedBy(5), MINUTE, MINUTE, 1 << 20, 100, false),
+                EngineListener.NONE));
     }
 
     private static Call call(Mode mode, String key) {
         Policy policy =
                 new Policy(mode, null, Duration.ZERO, true, Scope.DEFAULT, List.of(), OnAbandoned.DEFAULT, "", "");
         return new Call("test", policy, new Hasher().add(key).toId(), Fingerprint.NONE);
+    }
+
+    private static CompletableFuture<Decision> begin(Engine engine, Call call) {
+        return engine.waiter(call).begin(false);
     }
 }

@@ -1,7 +1,6 @@
 package dev.idempotent.spring.web.servlet;
 
 import dev.idempotent.IdempotentForms;
-import dev.idempotent.engine.Engine;
 import dev.idempotent.spring.key.Origin;
 import dev.idempotent.spring.key.Origins;
 import dev.idempotent.spring.template.DefaultTokens;
@@ -21,7 +20,6 @@ record SessionForms(DefaultTokens tokens, Origins origins) implements Idempotent
                 && current.getResponse() != null
                 && !current.getResponse().isCommitted();
         HttpSession session = current.getRequest().getSession(mayStart);
-        return Engine.await(tokens.issue("", origin, session == null ? null : session.getId()))
-                .token();
+        return tokens.issue(origin, session == null ? null : session.getId()).token();
     }
 }
