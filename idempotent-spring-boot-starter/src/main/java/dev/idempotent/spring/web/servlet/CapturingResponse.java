@@ -1,44 +1,25 @@
 package dev.idempotent.spring.web.servlet;
 
+import static java.util.Objects.requireNonNull;
+
 import jakarta.servlet.ServletOutputStream;
-import jakarta.servlet.WriteListener;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
-import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
-import java.io.Writer;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.util.LinkedCaseInsensitiveMap;
-import org.springframework.util.StreamUtils;
 
-/**
- * Holds a response back so that it can be recorded before it is sent. It does nothing until an annotated handler
- * starts it, and lets a stream through as soon as that is flushed or outgrows the limit.
- */
+/** Holds a response back so that it can be recorded before it is sent. It is idle until an annotated handler starts it. */
 final class CapturingResponse extends HttpServletResponseWrapper {
 
     private @Nullable ServletExchange exchange;
-    private @Nullable Sink sink;
-    private @Nullable PrintWriter writer;
-    private @Nullable Writer encoder;
-
-    private byte[] body = {};
-    private int length;
-    private int sent;
-    private int limit;
-    private boolean overflowed;
-    private boolean discarding;
-    private boolean draining;
-    private boolean rehearsing;
-    private boolean mayFlush = true;
+    private @Nullable HeldBody body;
     private @Nullable String errorMessage;
     private boolean redirected;
 
@@ -48,8 +29,7 @@ final class CapturingResponse extends HttpServletResponseWrapper {
 
     void start(ServletExchange exchange, int limit) {
         this.exchange = exchange;
-        this.limit = limit;
-        this.sink = new Sink();
+        this.body = new HeldBody(target(), limit);
     }
 
     @Nullable ServletExchange exchange() {
@@ -60,31 +40,8 @@ final class CapturingResponse extends HttpServletResponseWrapper {
         return (HttpServletResponse) getResponse();
     }
 
-    /** Ignores flushes from now on. A converter flushes when it is done, which would send the response unrecorded. */
-    void holdBack() {
-        mayFlush = false;
-    }
-
-    /** Ignores whatever is written from now on, because the answer is a replay. */
-    void discard() {
-        discarding = true;
-        length = 0;
-    }
-
-    /** Stops keeping a copy: what follows is a stream. */
-    void passThrough() throws IOException {
-        drainWriter();
-        overflow();
-    }
-
-    /** Returns the body, or null if it is not all here. */
-    byte @Nullable [] body() {
-        try {
-            drainWriter();
-        } catch (IOException clientGone) {
-            return null;
-        }
-        return overflowed ? null : Arrays.copyOf(body, length);
+    HeldBody body() {
+        return requireNonNull(body);
     }
 
     /** Returns what {@code sendError} was given, or null if it was not called. */
@@ -94,11 +51,7 @@ final class CapturingResponse extends HttpServletResponseWrapper {
 
     /** Sends what has been held back. */
     void send() throws IOException {
-        drainWriter();
-        if (sent == 0 && length > 0 && !overflowed && !redirected && errorMessage == null) {
-            setContentLength(length);
-        }
-        sendHeld();
+        body().send(!redirected && errorMessage == null);
     }
 
     Map<String, List<String>> headers() {
@@ -108,19 +61,17 @@ final class CapturingResponse extends HttpServletResponseWrapper {
         return headers;
     }
 
-    /** Lets the action write a response, and then puts everything back as it was. Returns null if it is too large. */
+    /** Lets the action write a response, and then puts everything back as it was. Returns null if it is too late. */
     <T> @Nullable T rehearse(Callable<T> action) throws Exception {
-        drainWriter();
+        if (isCommitted() || !body().isUntouched()) {
+            return null;
+        }
         int status = getStatus();
         String type = getContentType();
         Map<String, List<String>> headers = headers();
-        int written = length;
-        rehearsing = true;
         try {
-            return action.call();
+            return body().rehearse(action);
         } finally {
-            rehearsing = false;
-            length = written;
             super.reset();
             setStatus(status);
             headers.forEach((name, values) -> values.forEach(value -> addHeader(name, value)));
@@ -128,51 +79,36 @@ final class CapturingResponse extends HttpServletResponseWrapper {
         }
     }
 
-    /** Returns whether nothing has left yet. */
-    boolean isUntouched() {
-        return !overflowed && sent == 0 && !isCommitted();
-    }
-
     @Override
     public ServletOutputStream getOutputStream() throws IOException {
-        return sink == null ? super.getOutputStream() : sink;
+        return body == null ? super.getOutputStream() : body;
     }
 
     @Override
     public PrintWriter getWriter() throws IOException {
-        Sink target = sink;
-        if (target == null) {
-            return super.getWriter();
-        }
-        if (writer == null) {
-            // As a container does, fix the charset and name it in the content type.
-            setCharacterEncoding(getCharacterEncoding());
-            encoder = new OutputStreamWriter(StreamUtils.nonClosing(target), getCharacterEncoding());
-            writer = new PrintWriter(encoder);
-        }
-        return writer;
+        return body == null ? super.getWriter() : body.writer();
     }
 
     @Override
     public void flushBuffer() throws IOException {
-        if (sink == null) {
+        if (body == null) {
             super.flushBuffer();
         } else {
-            drainWriter();
-            sink.flush();
+            body.drainWriter();
+            body.flush();
         }
     }
 
     @Override
     public void resetBuffer() {
         super.resetBuffer();
-        dropBody();
+        clearBody();
     }
 
     @Override
     public void reset() {
         super.reset();
-        dropBody();
+        clearBody();
     }
 
     @Override
@@ -191,7 +127,7 @@ final class CapturingResponse extends HttpServletResponseWrapper {
 
     @Override
     public void sendRedirect(String location) throws IOException {
-        dropBody();
+        clearBody();
         redirected = true;
         super.sendRedirect(location);
     }
@@ -208,102 +144,21 @@ final class CapturingResponse extends HttpServletResponseWrapper {
     }
 
     private String withoutSession(String url) {
-        return sink == null || url == null ? url : url.replaceFirst("(?i);jsessionid=[^?#]*", "");
+        return body == null || url == null ? url : url.replaceFirst("(?i);jsessionid=[^?#]*", "");
     }
 
     private boolean noteError(String message) {
-        if (!discarding) {
-            dropBody();
-            errorMessage = message;
+        if (body != null && body.isDiscarded()) {
+            return false;
         }
-        return !discarding;
+        clearBody();
+        errorMessage = message;
+        return true;
     }
 
-    private void dropBody() {
-        writer = null;
-        encoder = null;
-        length = 0;
-        sent = 0;
-    }
-
-    /** Moves the writer's characters into the body, without that counting as a flush. */
-    private void drainWriter() throws IOException {
-        if (encoder != null) {
-            draining = true;
-            try {
-                encoder.flush();
-            } finally {
-                draining = false;
-            }
-        }
-    }
-
-    private void overflow() throws IOException {
-        if (rehearsing) {
-            throw new IOException("The response is too large to store");
-        }
-        overflowed = true;
-        sendHeld();
-        body = new byte[0];
-        length = 0;
-        sent = 0;
-    }
-
-    private void sendHeld() throws IOException {
-        if (sent < length) {
-            int from = sent;
-            sent = length;
-            super.getOutputStream().write(body, from, length - from);
-        }
-    }
-
-    private final class Sink extends ServletOutputStream {
-
-        private final byte[] one = new byte[1];
-
-        @Override
-        public void write(int b) throws IOException {
-            one[0] = (byte) b;
-            write(one, 0, 1);
-        }
-
-        @Override
-        public void write(byte[] bytes, int offset, int count) throws IOException {
-            if (discarding) {
-                return;
-            }
-            if (!overflowed && count > limit - length) {
-                overflow();
-            }
-            if (overflowed) {
-                target().getOutputStream().write(bytes, offset, count);
-                return;
-            }
-            if (length + count > body.length) {
-                body = Arrays.copyOf(body, Math.min(limit, Math.max(2 * body.length, length + count)));
-            }
-            System.arraycopy(bytes, offset, body, length, count);
-            length += count;
-        }
-
-        @Override
-        public void flush() throws IOException {
-            // With a declared length the client would have the whole response, unrecorded. A chunked one stays open.
-            if (!draining && !discarding && (overflowed || (mayFlush && !containsHeader(HttpHeaders.CONTENT_LENGTH)))) {
-                sendHeld();
-                target().flushBuffer();
-            }
-        }
-
-        @Override
-        public boolean isReady() {
-            return true;
-        }
-
-        @Override
-        public void setWriteListener(WriteListener listener) {
-            throw new IllegalStateException(
-                    "An @Idempotent handler cannot write without blocking. Return a StreamingResponseBody.");
+    private void clearBody() {
+        if (body != null) {
+            body.clear();
         }
     }
 }

@@ -92,14 +92,14 @@ final class ServletExchange extends RecordingExchange {
         try {
             Object value = super.during(handler);
             if (isStream(value)) {
-                response.passThrough();
+                response.body().passThrough();
                 record(false).join();
             }
             return value;
         } finally {
             // What an asynchronous result turns out to be may be a stream.
             if (operation.returns() == Returns.VALUE) {
-                response.holdBack();
+                response.body().holdBack();
             }
         }
     }
@@ -125,13 +125,13 @@ final class ServletExchange extends RecordingExchange {
         if (operation.returns() != Returns.VALUE) {
             return null;
         }
-        response.holdBack();
+        response.body().holdBack();
         if (rehearsal.isPlainRedirect(value) && headersUnchanged()) {
             spoil(); // A replay redirects again, so the response need not be stored.
             return values.preview(new Outcome(value, null));
         }
         try {
-            return response.isUntouched() && rehearsal.canWrite(value)
+            return rehearsal.canWrite(value)
                     ? response.rehearse(() -> {
                         rehearsal.write(value, request, response);
                         return written();
@@ -198,7 +198,7 @@ final class ServletExchange extends RecordingExchange {
 
     @Override
     protected @Nullable StoredResult response(List<StoredResult.Header> headers) {
-        byte[] body = response.body();
+        byte[] body = response.body().bytes();
         String error = response.errorMessage();
         return body == null
                 ? null
@@ -210,6 +210,6 @@ final class ServletExchange extends RecordingExchange {
 
     @Override
     protected void discard() {
-        response.discard();
+        response.body().discard();
     }
 }
