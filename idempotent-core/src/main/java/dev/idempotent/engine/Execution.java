@@ -32,6 +32,7 @@ public final class Execution {
     private volatile long renewalDue;
     private volatile CompletableFuture<?> renewal = completedFuture(true);
     private volatile @Nullable Backlog backlog;
+
     private volatile boolean claimed = true;
     private volatile boolean leased;
     private volatile boolean ended;
@@ -90,7 +91,15 @@ public final class Execution {
 
     /** Returns the execution that carries on under a lease, after the transaction that held the claim has committed. */
     public Execution afterTransaction() {
-        return start(engine, call, outsideTransaction(), fence);
+        return start(engine, call, outsideTransaction(Set.of()), fence);
+    }
+
+    /**
+     * Keeps duplicates out while the transaction that holds the claim rolls back. The stage never fails, and completes
+     * after that rollback.
+     */
+    public CompletableFuture<?> beforeRollback() {
+        return engine.take(call, outsideTransaction(Set.of(Option.NEXT))).exceptionally(failure -> Status.BUSY);
     }
 
     /**
@@ -98,8 +107,9 @@ public final class Execution {
      * many tries that takes.
      */
     public Execution afterRollback() {
-        Execution again = new Execution(engine, call, outsideTransaction(), fence);
+        Execution again = new Execution(engine, call, outsideTransaction(Set.of()), fence);
         again.claimed = false;
+
         return again;
     }
 
@@ -111,8 +121,8 @@ public final class Execution {
         renewal.join();
     }
 
-    private Attempt outsideTransaction() {
-        return new Attempt(id(), attempt.owner(), attempt.fingerprint(), attempt.lease(), attempt.ttl(), Set.of());
+    private Attempt outsideTransaction(Set<Option> options) {
+        return new Attempt(id(), attempt.owner(), attempt.fingerprint(), attempt.lease(), attempt.ttl(), options);
     }
 
     /** Lets this instance's waiters look again, after a transaction has settled the record. */

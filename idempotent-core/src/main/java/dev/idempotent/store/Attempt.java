@@ -34,6 +34,11 @@ public record Attempt(
         /** If another attempt is running, tell {@linkplain KeyStore#subscribe subscribers} when it ends. */
         NOTIFY,
         /** Write in the calling thread's {@linkplain KeyStore#inTransaction() transaction}. */
-        JOIN
+        JOIN,
+        /**
+         * The calling thread's transaction holds this attempt's record, and is about to roll back. Return once no other
+         * attempt can take the record first, and take it when the transaction has ended.
+         */
+        NEXT
     }
 }

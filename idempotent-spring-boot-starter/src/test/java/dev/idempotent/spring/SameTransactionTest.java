@@ -9,6 +9,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.idempotent.Idempotent;
 import dev.idempotent.IdempotentCall;
 import dev.idempotent.IdempotentContext;
+import dev.idempotent.IdempotentTokens;
 import dev.idempotent.servers.Database;
 import dev.idempotent.servers.Http;
 import dev.idempotent.servers.Http.Reply;
@@ -136,6 +137,30 @@ class SameTransactionTest {
                                 .send(port(small))
                                 .status())
                         .isEqualTo(201);
+            }
+        }
+
+        @ParameterizedTest
+        @ValueSource(strings = {"final answer", "doubt", "doubt in the caller's transaction", "doubt with a token"})
+        void duplicateCannotSlipInAtTheRollbackOfAnEndingThatOutlivesIt(String ending) {
+            for (int round = 0; round < 10; round++) {
+                newKey();
+                String token = context.getBean(IdempotentTokens.class).issue().token();
+                Callable<String> work = chargeAndThrow(
+                        ending.equals("final answer")
+                                ? new ArithmeticException()
+                                : new UncheckedIOException(new SocketTimeoutException("Read timed out")));
+                Race.run(4, runner -> {
+                    Payments instance = (runner == 0 ? small : context).getBean(Payments.class);
+                    Callable<String> call =
+                            () -> ending.endsWith("token") ? instance.register(token, work) : instance.pay(key, work);
+                    boolean enclosed = runner > 0 && ending.endsWith("transaction");
+                    for (int tries = 0; tries < 20; tries++) {
+                        outcome(enclosed ? () -> transaction.execute(outer -> outcome(call)) : call);
+                    }
+                    return runner;
+                });
+                assertThat(runs).hasValue(1);
             }
         }
 

@@ -18,6 +18,7 @@ import dev.idempotent.store.Status;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -71,6 +72,7 @@ final class Settlement {
             hold(
                     scope,
                     done(answer.getNow(Answer.MISSING)),
+                    () -> false,
                     commit -> end(execution, ending(verdict, commit), () -> answer)
                             .join());
         } else {
@@ -84,7 +86,7 @@ final class Settlement {
         if (scope == null || later.isDone()) {
             return later.thenCompose(outcome -> settle(outcome).thenApply(recorded -> outcome));
         }
-        hold(scope, new Status.Running(call.fingerprint()), commit -> {
+        hold(scope, new Status.Running(call.fingerprint()), execution::joined, commit -> {
             Execution leased = !execution.joined()
                     ? execution
                     : commit == Commit.COMMITTED ? execution.afterTransaction() : reclaimed();
@@ -153,11 +155,12 @@ final class Settlement {
         CompletableFuture<Answer> answer = preview != null && results instanceof ValueResults
                 ? completedFuture(preview)
                 : results.capture(outcome);
-        hold(transaction, done(preview == null ? Answer.MISSING : preview), commit -> {
+        // A final answer, or a doubt about an outside effect, outlives the rollback.
+        BooleanSupplier outlives = () -> ending(verdict, Commit.ROLLED_BACK) != Ending.FAILED;
+        hold(transaction, done(preview == null ? Answer.MISSING : preview), outlives, commit -> {
             if (commit == Commit.COMMITTED) {
                 complete(preview, answer);
-            } else if (commit == Commit.ROLLED_BACK && ending(verdict, commit) != Ending.FAILED) {
-                // A final answer, or a doubt about an outside effect, outlives the rollback.
+            } else if (commit == Commit.ROLLED_BACK && outlives.getAsBoolean()) {
                 end(execution.afterRollback(), ending(verdict, commit), () -> answer)
                         .join();
             }
@@ -182,7 +185,10 @@ final class Settlement {
         return new Status.Done(call.fingerprint(), answer.bytes());
     }
 
-    private void hold(TransactionScope transaction, Status status, Consumer<Commit> onEnd) {
-        transaction.hold(call.id(), new TransactionScope.Held(status, execution.fence(), onEnd));
+    private void hold(
+            TransactionScope transaction, Status status, BooleanSupplier outlivesRollback, Consumer<Commit> onEnd) {
+        Supplier<CompletableFuture<?>> beforeRollback =
+                () -> outlivesRollback.getAsBoolean() ? execution.beforeRollback() : NO_ANSWER;
+        transaction.hold(call.id(), new TransactionScope.Held(status, execution.fence(), beforeRollback, onEnd));
     }
 }

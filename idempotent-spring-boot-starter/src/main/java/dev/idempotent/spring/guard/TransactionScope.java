@@ -7,11 +7,14 @@ import dev.idempotent.store.RecordId;
 import dev.idempotent.store.Status;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
@@ -26,11 +29,14 @@ final class TransactionScope implements TransactionSynchronization {
     private static final boolean JDBC = ClassUtils.isPresent(
             "org.springframework.jdbc.datasource.ConnectionHolder", TransactionScope.class.getClassLoader());
 
+    private static final long HANDOVER_NANOS = Duration.ofSeconds(1).toNanos();
+
     private final Map<RecordId, Held> held = new LinkedHashMap<>();
     private final IdentityHashMap<Object, Integer> savepoints = new IdentityHashMap<>(2);
     private Consumer<Commit> watcher = commit -> {};
     private boolean watched;
     private List<Connection> connections = List.of();
+    private CompletableFuture<?> handovers = CompletableFuture.completedFuture(true);
     private boolean committing;
     private boolean closed;
 
@@ -99,7 +105,11 @@ final class TransactionScope implements TransactionSynchronization {
         List<RecordId> undone = held.keySet().stream()
                 .skip(savepoints.getOrDefault(savepoint, 0))
                 .toList();
-        undone.forEach(id -> requireNonNull(held.remove(id)).onEnd.accept(Commit.ROLLED_BACK));
+        for (RecordId id : undone) {
+            Held call = requireNonNull(held.remove(id));
+            var unused = call.beforeRollback.get();
+            call.onEnd.accept(Commit.ROLLED_BACK);
+        }
     }
 
     @Override
@@ -108,10 +118,23 @@ final class TransactionScope implements TransactionSynchronization {
     }
 
     @Override
+    public void beforeCompletion() {
+        if (!committing) {
+            beforeRollback();
+        }
+    }
+
+    void beforeRollback() {
+        handovers = CompletableFuture.allOf(
+                held.values().stream().map(call -> call.beforeRollback.get()).toArray(CompletableFuture<?>[]::new));
+    }
+
+    @Override
     public void afterCompletion(int status) {
         suspend();
         Commit commit = outcome(status);
         watcher.accept(commit);
+        handovers.join();
         held.values().forEach(call -> call.onEnd.accept(commit));
     }
 
@@ -144,8 +167,9 @@ final class TransactionScope implements TransactionSynchronization {
      * A call that has ended, and whose record waits for the transaction.
      *
      * @param status what a duplicate in the same transaction finds
+     * @param beforeRollback returns what to wait for once the rollback is over
      */
-    record Held(Status status, long fence, Consumer<Commit> onEnd) {}
+    record Held(Status status, long fence, Supplier<CompletableFuture<?>> beforeRollback, Consumer<Commit> onEnd) {}
 
     /** Loaded only if Spring JDBC is there. */
     private static final class Jdbc {

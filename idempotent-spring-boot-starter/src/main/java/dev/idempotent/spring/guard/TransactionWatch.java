@@ -38,6 +38,10 @@ public final class TransactionWatch implements BeanPostProcessor, TransactionExe
     public void beforeCommit(TransactionExecution transaction) {
         TransactionScope scope = isPhysical(transaction) ? TransactionScope.current() : null;
         if (scope != null) {
+            // The JPA manager asks for a commit even when it knows that a rollback will come of it.
+            if (transaction.isRollbackOnly()) {
+                scope.beforeRollback();
+            }
             scope.close();
         }
     }

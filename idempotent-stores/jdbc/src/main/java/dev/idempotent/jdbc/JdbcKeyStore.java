@@ -21,6 +21,7 @@ public final class JdbcKeyStore implements KeyStore {
     private final Connections connections;
     private final Claims claims;
     private final Statements sql;
+    private final Handover handover;
     private final Cleaner cleaner;
 
     /**
@@ -45,12 +46,13 @@ public final class JdbcKeyStore implements KeyStore {
                     e);
         }
         sql = claims.sql();
+        handover = new Handover(connections, sql, settings.timeout().dividedBy(2));
         cleaner = new Cleaner(connections, sql);
     }
 
     @Override
     public CompletionStage<Status> claim(Attempt attempt) {
-        return run(attempt, connection -> claims.claim(connection, attempt));
+        return take(attempt, connection -> claims.claim(connection, attempt));
     }
 
     @Override
@@ -92,7 +94,7 @@ public final class JdbcKeyStore implements KeyStore {
 
     @Override
     public CompletionStage<Status> consume(Attempt attempt) {
-        return run(attempt, connection -> claims.spend(connection, attempt));
+        return take(attempt, connection -> claims.spend(connection, attempt));
     }
 
     @Override
@@ -120,6 +122,10 @@ public final class JdbcKeyStore implements KeyStore {
 
     Cleaner cleaner() {
         return cleaner;
+    }
+
+    private CompletionStage<Status> take(Attempt attempt, Work<Status> claim) {
+        return attempt.wants(Attempt.Option.NEXT) ? handover.queue(attempt, claim) : run(attempt, claim);
     }
 
     private Work<Boolean> update(String statement, Row row) {

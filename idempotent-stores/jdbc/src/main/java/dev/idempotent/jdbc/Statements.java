@@ -80,6 +80,14 @@ final class Statements {
         }
     }
 
+    /** Runs a statement that is a query in some dialects, and an update in others. */
+    void execute(Connection connection, String name, Function<String, Object> values) throws SQLException {
+        try (PreparedStatement statement = prepare(connection, name)) {
+            bind(statement, name, values);
+            statement.execute();
+        }
+    }
+
     /** Runs a statement that has no parameters, if the dialect has one of that name. */
     void execute(Connection connection, String name) throws SQLException {
         if (!text(name).isEmpty()) {
