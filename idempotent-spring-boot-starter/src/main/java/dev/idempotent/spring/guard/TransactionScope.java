@@ -124,9 +124,13 @@ final class TransactionScope implements TransactionSynchronization {
         }
     }
 
+    /** Each handover takes a connection. A large batch runs out of them, and must not wait for one again and again. */
     void beforeRollback() {
-        handovers = CompletableFuture.allOf(
-                held.values().stream().map(call -> call.beforeRollback.get()).toArray(CompletableFuture<?>[]::new));
+        long start = System.nanoTime();
+        handovers = CompletableFuture.allOf(held.values().stream()
+                .takeWhile(call -> System.nanoTime() - start < HANDOVER_NANOS)
+                .map(call -> call.beforeRollback.get())
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     @Override
