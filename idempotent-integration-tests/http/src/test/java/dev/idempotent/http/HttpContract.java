@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -578,5 +579,53 @@ abstract class HttpContract {
                 .map(part -> "--" + boundary + "\r\n" + part + "\r\n")
                 .collect(Collectors.joining());
         return post(path).body("multipart/form-data; boundary=" + boundary, body + "--" + boundary + "--\r\n");
+    }
+
+    @Test
+    void formsTokenBelongsToItsSessionAndSurvivesACorrection() {
+        Reply page = Http.get("/order-form").send(one.port());
+        Http anybody = post("/order-form");
+        Http browser = anybody.header("Cookie", page.header("Set-Cookie").split(";", -1)[0]);
+        String fields = "ref=" + ref + "&token=" + tokenIn(page) + "&amount=";
+        assertThat(anybody.form(fields + 1).send(one.port()).outcome()).isEqualTo("409 token-invalid");
+        Reply shownAgain = browser.form(fields + -1).send(one.port());
+        assertThat(Stream.of(fields + 1, fields + 1, fields.replace(tokenIn(page), tokenIn(shownAgain)) + 1)
+                        .map(form -> browser.form(form).send(one.port()).outcome()))
+                .containsExactly("200", "409 duplicate", "200");
+        assertThat(Effects.runs(ref)).isEqualTo(2);
+    }
+
+    @Test
+    void formsTokenBelongsToItsCaller() {
+        Http submit = post("/order-form")
+                .form("amount=1&ref=" + ref + "&token="
+                        + tokenIn(Http.get("/order-form").user("alice").send(one.port())));
+        assertThat(Stream.of("bob", "alice").map(user -> outcome(submit.user(user))))
+                .containsExactly("409 token-invalid", "200");
+    }
+
+    @Test
+    void browserSeesARefusalOnTheApplicationsErrorPage() {
+        Http browser =
+                post("/order-form").header("Accept", "text/html,*/*;q=0.8").header("Accept-Language", "zh-CN");
+        Http submit = browser.form("amount=1&ref=" + ref + "&token=" + token(post("/idempotent/tokens")));
+        assertThat(submit.send(one.port()).status()).isEqualTo(200);
+        assertThat(submit.send(two.port()).toString()).startsWith("409 <h1>duplicate: 请勿重复提交");
+        assertThat(post("/order-form")
+                        .header("Accept", "text/html")
+                        .form("amount=1&ref=" + ref)
+                        .send(one.port())
+                        .toString())
+                .startsWith("400 ")
+                .contains("Whitelabel", "Idempotency-Token");
+    }
+
+    private static String tokenIn(Reply page) {
+        return Pattern.compile("idt_[\\w-]+")
+                .matcher(page.text())
+                .results()
+                .findFirst()
+                .orElseThrow(() -> new AssertionError(page))
+                .group();
     }
 }

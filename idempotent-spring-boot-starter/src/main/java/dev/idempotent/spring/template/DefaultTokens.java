@@ -42,16 +42,16 @@ public final class DefaultTokens implements IdempotentTokens {
 
     @Override
     public Token issue(String store) {
-        return engines.get(store).await(issue(store, origins.current(), null));
-    }
-
-    /** Blocks for a token from the default store, for the caller or else the given session. */
-    public Token issue(Origin origin, @Nullable String session) {
-        return engines.get("").await(issue("", origin, session));
+        return issue(store, origins.current(), null);
     }
 
     /** Issues a token for the caller or, if nobody is known, for the given session or else anybody. */
-    public CompletableFuture<Token> issue(String store, Origin origin, @Nullable String session) {
+    public Token issue(String store, Origin origin, @Nullable String session) {
+        return engines.get(store).await(save(store, draw(origin), origin, session));
+    }
+
+    /** Makes a token that is good for nothing until it is saved. */
+    public Token draw(Origin origin) {
         Request request = origin.request();
         String client =
                 origin.caller() != null ? "caller " + origin.caller() : request != null ? request.address() : null;
@@ -59,10 +59,19 @@ public final class DefaultTokens implements IdempotentTokens {
             throw new IdempotencyException(
                     Refusal.TOO_MANY_TOKENS, "more than " + maxPerSecond + " tokens were asked for in a second");
         }
-        Token token = new Token(Keys.newToken(), Instant.now().plus(ttl).truncatedTo(ChronoUnit.MILLIS));
+        return new Token(Keys.newToken(), Instant.now().plus(ttl).truncatedTo(ChronoUnit.MILLIS));
+    }
+
+    /** Sends a token to the store. */
+    public CompletableFuture<Token> save(String store, Token token, Origin origin, @Nullable String session) {
         return engines.get(store)
                 .ask(keys -> keys.issue(calls.tokenId(token.token()), Calls.holder(origin.caller(), session), ttl))
                 .thenApply(issued -> token);
+    }
+
+    /** Returns whether issuing a token in the store may block. */
+    public boolean blocks(String store) {
+        return engines.get(store).blocks();
     }
 
     private boolean admit(String client) {
@@ -77,9 +86,4 @@ public final class DefaultTokens implements IdempotentTokens {
 
     /** One second's counts. Replacing it whole is what bounds the memory. */
     private record Window(long second, Map<String, Integer> counts) {}
-
-    /** Returns whether issuing a token in the store may block. */
-    public boolean blocks(String store) {
-        return engines.get(store).blocks();
-    }
 }

@@ -7,6 +7,7 @@ import dev.idempotent.Refusal;
 import dev.idempotent.spring.key.KeySettings;
 import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
@@ -15,6 +16,7 @@ import org.springframework.context.MessageSource;
 import org.springframework.context.support.ResourceBundleMessageSource;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -57,6 +59,18 @@ public final class Problems {
                 .contains(refusal.refusal())) {
             set.accept(HttpHeaders.RETRY_AFTER, "1");
         }
+    }
+
+    /** Returns whether a client is a browser. Those ask for HTML first, as HttpURLConnection also does by default. */
+    public static boolean wantsPage(@Nullable String accept) {
+        return accept != null
+                && accept.startsWith(MediaType.TEXT_HTML_VALUE)
+                && !accept.contains("image/gif, image/jpeg");
+    }
+
+    /** Returns what an error page is told of a refusal. */
+    public static Map<String, String> model(IdempotencyException refusal, String detail) {
+        return Map.of("message", detail, "code", refusal.code());
     }
 
     /** Returns the text that tells the client what to do. */

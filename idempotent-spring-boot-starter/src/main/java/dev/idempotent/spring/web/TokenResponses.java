@@ -8,9 +8,8 @@ import dev.idempotent.engine.Policy;
 import dev.idempotent.spring.operation.Operation;
 import dev.idempotent.spring.operation.Operations;
 import java.util.Collection;
-import java.util.Comparator;
+import java.util.List;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
@@ -19,21 +18,34 @@ import org.springframework.web.method.HandlerMethod;
 /** The token endpoint's answer. It is written here, so that no naming strategy of the application changes it. */
 public final class TokenResponses {
 
-    private TokenResponses() {}
+    private final Operations operations;
+    private volatile List<String> stores = List.of();
 
-    /** Returns whether anything in the application spends tokens. */
-    public static boolean areNeeded(Operations operations, Collection<HandlerMethod> handlers) {
+    TokenResponses(Operations operations) {
+        this.operations = operations;
+    }
+
+    /** Finds the stores that tokens are spent in, once all beans are defined. */
+    public void findStores(Collection<HandlerMethod> handlers) {
         // Under lazy initialisation, the controllers have not been made yet.
         handlers.forEach(handler -> operations.scan(handler.getBeanType()));
-        return storesInUse(operations).findAny().isPresent();
+        stores = operations.all().stream()
+                .map(Operation::policy)
+                .filter(policy -> policy.mode() == Idempotent.Mode.TOKEN)
+                .map(Policy::store)
+                .sorted()
+                .distinct()
+                .toList();
+    }
+
+    /** Returns whether anything in the application spends tokens. */
+    public boolean areNeeded() {
+        return !stores.isEmpty();
     }
 
     /** Returns the store to issue a token in: the one that the client names, if it is in use, or else the first. */
-    public static String store(Operations operations, @Nullable String asked) {
-        return storesInUse(operations)
-                .min(Comparator.<String, Boolean>comparing(store -> !store.equals(asked))
-                        .thenComparing(Comparator.naturalOrder()))
-                .orElseThrow();
+    public String store(@Nullable String asked) {
+        return asked != null && stores.contains(asked) ? asked : stores.get(0);
     }
 
     /** Sets the response's headers. */
@@ -45,12 +57,5 @@ public final class TokenResponses {
     /** Returns the JSON for a token, neither of whose members needs escaping. */
     public static byte[] body(IdempotentTokens.Token token) {
         return ("{\"token\":\"" + token.token() + "\",\"expiresAt\":\"" + token.expiresAt() + "\"}").getBytes(UTF_8);
-    }
-
-    private static Stream<String> storesInUse(Operations operations) {
-        return operations.all().stream()
-                .map(Operation::policy)
-                .filter(policy -> policy.mode() == Idempotent.Mode.TOKEN)
-                .map(Policy::store);
     }
 }

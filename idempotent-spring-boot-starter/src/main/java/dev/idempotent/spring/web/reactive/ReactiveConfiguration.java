@@ -10,9 +10,12 @@ import dev.idempotent.spring.result.Json;
 import dev.idempotent.spring.template.DefaultTokens;
 import dev.idempotent.spring.web.OwnHandlers;
 import dev.idempotent.spring.web.Problems;
+import dev.idempotent.spring.web.TokenResponses;
 import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -20,10 +23,13 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.codec.AbstractDataBufferDecoder;
 import org.springframework.http.codec.DecoderHttpMessageReader;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.HandlerResultHandler;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerMapping;
+import org.springframework.web.reactive.result.view.ViewResolutionResultHandler;
+import org.springframework.web.server.WebExceptionHandler;
 import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Mono;
 
@@ -31,7 +37,7 @@ import reactor.core.publisher.Mono;
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 @ConditionalOnClass(DispatcherHandler.class)
-@Import(OwnHandlers.class)
+@Import({OwnHandlers.class, TokenResponses.class})
 public class ReactiveConfiguration {
 
     @Bean
@@ -58,8 +64,8 @@ public class ReactiveConfiguration {
     }
 
     @Bean
-    RefusalAdvice idempotentRefusalAdvice(Problems problems, OwnHandlers own, ResultWriter results) {
-        return new RefusalAdvice(problems, own, results);
+    RefusalAdvice idempotentRefusalAdvice(Problems problems, OwnHandlers own, ResultWriter results, ErrorPages pages) {
+        return new RefusalAdvice(problems, own, results, pages);
     }
 
     @Bean
@@ -97,9 +103,25 @@ public class ReactiveConfiguration {
     TokenEndpoint idempotentTokenEndpoint(
             DefaultTokens tokens,
             Origins origins,
-            Operations operations,
+            TokenResponses responses,
             KeySettings keys,
             @Qualifier("requestMappingHandlerMapping") RequestMappingHandlerMapping mapping) {
-        return new TokenEndpoint(tokens, origins, operations, mapping, keys.tokenPath());
+        return new TokenEndpoint(new ReactiveTokens(tokens), origins, responses, mapping, keys.tokenPath());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(name = "idempotentForms")
+    ReactiveForms idempotentForms(
+            DefaultTokens tokens,
+            TokenResponses responses,
+            Origins origins,
+            ObjectProvider<ViewResolutionResultHandler> views) {
+        return new ReactiveForms(
+                new ReactiveTokens(tokens), responses, origins, SingletonSupplier.of(() -> views.getObject()));
+    }
+
+    @Bean
+    static ErrorPages idempotentErrorPages(ObjectProvider<WebExceptionHandler> handlers) {
+        return new ErrorPages(handlers);
     }
 }

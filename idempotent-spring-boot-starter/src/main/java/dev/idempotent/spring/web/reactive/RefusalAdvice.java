@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Objects;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -27,11 +28,13 @@ final class RefusalAdvice {
     private final Problems problems;
     private final OwnHandlers ownHandlers;
     private final ResultWriter results;
+    private final ErrorPages pages;
 
-    RefusalAdvice(Problems problems, OwnHandlers ownHandlers, ResultWriter results) {
+    RefusalAdvice(Problems problems, OwnHandlers ownHandlers, ResultWriter results, ErrorPages pages) {
         this.problems = problems;
         this.ownHandlers = ownHandlers;
         this.results = results;
+        this.pages = pages;
     }
 
     @ExceptionHandler
@@ -52,6 +55,9 @@ final class RefusalAdvice {
                     .flatMap(result -> results.write(exchange, result));
         }
         Problems.headers(refusal, response.getHeaders()::set);
+        if (Problems.wantsPage(exchange.getRequest().getHeaders().getFirst(HttpHeaders.ACCEPT))) {
+            return pages.send(exchange, refusal, problems.detail(refusal, locale));
+        }
         response.setStatusCode(HttpStatusCode.valueOf(refusal.refusal().status()));
         response.getHeaders().setContentType(MediaType.APPLICATION_PROBLEM_JSON);
         return response.writeWith(Mono.just(response.bufferFactory().wrap(problems.body(refusal, locale))));

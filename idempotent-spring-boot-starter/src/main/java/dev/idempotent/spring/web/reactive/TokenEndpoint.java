@@ -2,12 +2,7 @@ package dev.idempotent.spring.web.reactive;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.idempotent.IdempotencyException;
-import dev.idempotent.IdempotentTokens;
-import dev.idempotent.engine.Engine;
 import dev.idempotent.spring.key.Origins;
-import dev.idempotent.spring.operation.Operations;
-import dev.idempotent.spring.template.DefaultTokens;
 import dev.idempotent.spring.web.TokenResponses;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -20,12 +15,17 @@ import reactor.core.publisher.Mono;
 
 /** Issues tokens over HTTP, in applications that spend them. */
 record TokenEndpoint(
-        DefaultTokens tokens, Origins origins, Operations operations, RequestMappingHandlerMapping mapping, String path)
+        ReactiveTokens tokens,
+        Origins origins,
+        TokenResponses responses,
+        RequestMappingHandlerMapping mapping,
+        String path)
         implements SmartInitializingSingleton {
 
     @Override
     public void afterSingletonsInstantiated() {
-        if (TokenResponses.areNeeded(operations, mapping.getHandlerMethods().values())) {
+        responses.findStores(mapping.getHandlerMethods().values());
+        if (responses.areNeeded()) {
             mapping.registerMapping(
                     RequestMappingInfo.paths(path).methods(RequestMethod.POST).build(),
                     this,
@@ -34,18 +34,11 @@ record TokenEndpoint(
     }
 
     Mono<Void> issue(ServerWebExchange exchange) {
-        String store = TokenResponses.store(
-                operations, exchange.getRequest().getQueryParams().getFirst("store"));
+        String store = responses.store(exchange.getRequest().getQueryParams().getFirst("store"));
         ServerHttpResponse response = exchange.getResponse();
         return ReactiveRequestView.of(exchange, false)
-                .flatMap(request -> {
-                    Mono<IdempotentTokens.Token> token =
-                            Mono.fromFuture(() -> tokens.issue(store, origins.of(request), null), true);
-                    return tokens.blocks(store)
-                            ? token.subscribeOn(reactor.core.scheduler.Schedulers.boundedElastic())
-                            : token;
-                })
-                .onErrorMap(failure -> !(failure instanceof IdempotencyException), Engine::storeUnavailable)
+                .map(origins::of)
+                .flatMap(origin -> tokens.save(store, tokens.draw(origin), origin, null))
                 .flatMap(token -> {
                     TokenResponses.headers(response.getHeaders()::set);
                     return response.writeWith(Mono.just(response.bufferFactory().wrap(TokenResponses.body(token))));

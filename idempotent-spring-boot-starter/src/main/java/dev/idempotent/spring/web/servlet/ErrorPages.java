@@ -1,13 +1,12 @@
 package dev.idempotent.spring.web.servlet;
 
 import dev.idempotent.IdempotencyException;
+import dev.idempotent.spring.web.Problems;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.MediaType;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.ModelAndView;
 
@@ -16,18 +15,10 @@ final class ErrorPages implements HandlerInterceptor {
 
     private static final String MODEL = ErrorPages.class.getName();
 
-    static boolean areWanted(HttpServletRequest request) {
-        String accept = request.getHeader(HttpHeaders.ACCEPT);
-        // Browsers ask for HTML first. So does HttpURLConnection by default, though it is no browser.
-        return accept != null
-                && accept.startsWith(MediaType.TEXT_HTML_VALUE)
-                && !accept.contains("image/gif, image/jpeg");
-    }
-
     static void send(
             HttpServletRequest request, HttpServletResponse response, IdempotencyException refusal, String detail)
             throws IOException {
-        request.setAttribute(MODEL, Map.of("message", detail, "code", refusal.code()));
+        request.setAttribute(MODEL, Problems.model(refusal, detail));
         response.sendError(refusal.refusal().status(), detail);
     }
 

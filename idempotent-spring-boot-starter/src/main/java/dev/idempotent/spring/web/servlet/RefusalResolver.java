@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.context.request.ServletWebRequest;
@@ -61,7 +62,7 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
         Problems.headers(refusal, response::setHeader);
         try {
             Locale locale = RequestContextUtils.getLocale(request);
-            if (ErrorPages.areWanted(request)) {
+            if (Problems.wantsPage(request.getHeader(HttpHeaders.ACCEPT))) {
                 ErrorPages.send(request, response, refusal, problems.detail(refusal, locale));
                 return new ModelAndView();
             }

@@ -12,6 +12,7 @@ import dev.idempotent.spring.result.Json;
 import dev.idempotent.spring.template.DefaultTokens;
 import dev.idempotent.spring.web.OwnHandlers;
 import dev.idempotent.spring.web.Problems;
+import dev.idempotent.spring.web.TokenResponses;
 import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -31,7 +32,7 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
 @ConditionalOnClass(DispatcherServlet.class)
-@Import(OwnHandlers.class)
+@Import({OwnHandlers.class, TokenResponses.class})
 public class ServletConfiguration {
 
     @Bean
@@ -75,10 +76,10 @@ public class ServletConfiguration {
     @Bean
     TokenEndpoint idempotentTokenEndpoint(
             IdempotentTokens tokens,
-            Operations operations,
+            TokenResponses responses,
             KeySettings keys,
             @Qualifier("requestMappingHandlerMapping") ObjectProvider<RequestMappingHandlerMapping> mappings) {
-        return new TokenEndpoint(tokens, operations, mappings, keys.tokenPath());
+        return new TokenEndpoint(tokens, responses, mappings, keys.tokenPath());
     }
 
     @Bean

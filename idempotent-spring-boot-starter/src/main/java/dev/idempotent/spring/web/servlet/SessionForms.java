@@ -20,6 +20,7 @@ record SessionForms(DefaultTokens tokens, Origins origins) implements Idempotent
                 && current.getResponse() != null
                 && !current.getResponse().isCommitted();
         HttpSession session = current.getRequest().getSession(mayStart);
-        return tokens.issue(origin, session == null ? null : session.getId()).token();
+        return tokens.issue("", origin, session == null ? null : session.getId())
+                .token();
     }
 }

@@ -3,7 +3,6 @@ package dev.idempotent.spring.web.servlet;
 import static java.util.Objects.requireNonNull;
 
 import dev.idempotent.IdempotentTokens;
-import dev.idempotent.spring.operation.Operations;
 import dev.idempotent.spring.web.TokenResponses;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -18,7 +17,7 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 /** Issues tokens over HTTP, in applications that spend them. */
 record TokenEndpoint(
         IdempotentTokens tokens,
-        Operations operations,
+        TokenResponses responses,
         ObjectProvider<RequestMappingHandlerMapping> mappings,
         String path)
         implements SmartInitializingSingleton {
@@ -26,9 +25,11 @@ record TokenEndpoint(
     @Override
     public void afterSingletonsInstantiated() {
         RequestMappingHandlerMapping mapping = mappings.getIfAvailable();
-        if (mapping != null
-                && TokenResponses.areNeeded(
-                        operations, mapping.getHandlerMethods().values())) {
+        if (mapping == null) {
+            return;
+        }
+        responses.findStores(mapping.getHandlerMethods().values());
+        if (responses.areNeeded()) {
             mapping.registerMapping(
                     RequestMappingInfo.paths(path)
                             .methods(RequestMethod.POST)
@@ -41,8 +42,7 @@ record TokenEndpoint(
     }
 
     void issue(HttpServletRequest request, HttpServletResponse response) throws IOException {
-        byte[] body =
-                TokenResponses.body(tokens.issue(TokenResponses.store(operations, request.getParameter("store"))));
+        byte[] body = TokenResponses.body(tokens.issue(responses.store(request.getParameter("store"))));
         TokenResponses.headers(response::setHeader);
         response.getOutputStream().write(body);
     }
