@@ -55,32 +55,47 @@ final class Batch {
         for (int i = 0; i < calls.size(); i++) {
             ScriptCall call = calls.get(i);
             var unused = replies.get(i).whenComplete((reply, failure) -> {
-                try {
-                    if (failure == null) {
-                        deliver(call, reply);
-                    } else {
-                        recover(call.commands, NestedExceptionUtils.getMostSpecificCause(failure));
-                    }
-                } finally {
-                    answered();
+                if (failure == null) {
+                    answer(call, reply);
+                } else {
+                    recover(call.commands, NestedExceptionUtils.getMostSpecificCause(failure));
+                    landIfLast(false);
                 }
             });
         }
     }
 
-    private void answered() {
-        if (unanswered.decrementAndGet() == 0) {
-            // The callers that were just answered can then queue their next operations in time for the next batch.
-            lanes.rush.giveWay();
-            lane.land(this);
-        }
-    }
-
-    private void deliver(ScriptCall call, Reply reply) {
+    /**
+     * Frees the slot before callers go on, so that Redis has the next batch to work on meanwhile. In a rush they go on
+     * first, to queue their next operations in time for that batch.
+     */
+    private void answer(ScriptCall call, Reply reply) {
         int needed = report == Inspection.NO_REPORT
                 ? awaitedReplicas
                 : inspection.read((byte[]) reply.values().get(call.commands.size()));
         inspection.linkWithScript = link;
+        if (lanes.rush.isOn()) {
+            try {
+                deliver(call, reply, needed);
+            } finally {
+                landIfLast(true);
+            }
+        } else {
+            landIfLast(false);
+            deliver(call, reply, needed);
+        }
+    }
+
+    private void landIfLast(boolean afterCallers) {
+        if (unanswered.decrementAndGet() == 0) {
+            if (afterCallers) {
+                Rush.giveWay();
+            }
+            lane.land(this);
+        }
+    }
+
+    private void deliver(ScriptCall call, Reply reply, int needed) {
         for (int i = 0; i < call.commands.size(); i++) {
             Command<?> command = call.commands.get(i);
             byte[] value = (byte[]) reply.values().get(i);

@@ -40,19 +40,17 @@ final class Rush {
 
     /** Lets other callers have a few turns, by when the answer is usually there. */
     void lingerFor(Future<?> answer) {
-        int turns = 0;
-        while (turns < TURNS && !answer.isDone() && giveWay()) {
-            turns++;
+        for (int turn = 0; turn < TURNS && on && !answer.isDone(); turn++) {
+            giveWay();
         }
     }
 
-    /** Yields the processor if there is a rush, and returns whether there is. */
+    boolean isOn() {
+        return on;
+    }
+
     @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
-    boolean giveWay() {
-        boolean rushing = on;
-        if (rushing) {
-            Thread.yield();
-        }
-        return rushing;
+    static void giveWay() {
+        Thread.yield();
     }
 }

@@ -92,7 +92,8 @@ for i = 1, count do
     if state == SPENT and owned then reply, change, life = 'Y', '\1I' .. ANYBODY .. sub(record, 19, 34), nil end
   elseif operation == RENEW then
     -- PEXPIRE works on a full Redis, where SET does not.
-    reply = state == RUNNING and owned and call('PEXPIRE', key, life) and 'Y' or 'N'
+    local result = state == RUNNING and owned and redis.pcall('PEXPIRE', key, life)
+    reply = not result and 'N' or type(result) == 'table' and '!' .. result.err or 'Y'
   elseif operation == REMOVE then
     if record then reply, change = 'Y', false else reply = 'N' end
   end

@@ -22,17 +22,22 @@ import dev.idempotent.servers.FaultyProxy;
 import dev.idempotent.servers.RedisCluster;
 import dev.idempotent.servers.RedisSentinel;
 import dev.idempotent.servers.RedisServer;
+import dev.idempotent.store.Attempt;
 import dev.idempotent.store.Fingerprint;
 import dev.idempotent.store.KeyStore;
 import dev.idempotent.store.SetupException;
+import dev.idempotent.store.Status;
 import dev.idempotent.testkit.Race;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -280,6 +285,26 @@ class RedisFaultTest {
             await().until(() -> redis.cli("INFO", "errorstats").contains("OOM"));
             redis.cli("CONFIG", "SET", "maxmemory", "0");
         });
+    }
+
+    @Test
+    void refusedWriteDoesNotFailTheReadsInItsBatch() {
+        RedisServer redis = redis();
+        KeyStore store = resources.store(Client.LETTUCE.standalone(redis.port()));
+        Attempt attempt =
+                new Attempt(new Hasher().toId(), UUID.randomUUID(), Fingerprint.NONE, MINUTE, MINUTE, Set.of());
+        store.claim(attempt).toCompletableFuture().join();
+        redis.cli("CONFIG", "SET", "min-replicas-to-write", "1");
+        List<CompletionStage<?>> writes = new ArrayList<>();
+        List<CompletionStage<?>> reads = new ArrayList<>();
+        for (int i = 0; i < 100; i++) {
+            writes.addAll(List.of(store.renew(attempt), store.release(attempt), store.complete(attempt, RESULT)));
+            reads.add(store.find(attempt.id()));
+        }
+        assertThat(reads)
+                .allSatisfy(read ->
+                        assertThat(read).succeedsWithin(MINUTE).isEqualTo(new Status.Running(Fingerprint.NONE)));
+        assertThat(writes).allSatisfy(write -> assertThat(write).failsWithin(MINUTE));
     }
 
     @Test

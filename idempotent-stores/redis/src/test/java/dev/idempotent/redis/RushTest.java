@@ -13,7 +13,7 @@ class RushTest {
 
     @Test
     void threadsYieldOnlyWhileCallsComeFastAndAreAnsweredSoon() {
-        assertThat(rush.giveWay()).as("at rest").isFalse();
+        assertThat(rush.isOn()).as("at rest").isFalse();
         assertThat(yieldsAfter(100, 10)).as("20,000 a second").isFalse();
         assertThat(yieldsAfter(500, 10)).as("100,000 a second").isTrue();
         assertThat(yieldsAfter(50, Lane.BATCH_SIZE)).as("behind a backlog").isFalse();
@@ -33,6 +33,6 @@ class RushTest {
         }
         now += MILLISECONDS.toNanos(50);
         rush.measure(now);
-        return rush.giveWay();
+        return rush.isOn();
     }
 }
