@@ -9,13 +9,16 @@ import dev.idempotent.jdbc.JdbcSettings.InitializeSchema;
 import dev.idempotent.servers.Database;
 import dev.idempotent.servers.FaultyProxy;
 import dev.idempotent.store.Attempt;
+import dev.idempotent.store.Fingerprint;
 import dev.idempotent.store.KeyStore;
+import dev.idempotent.store.RecordId;
 import dev.idempotent.store.SetupException;
 import dev.idempotent.store.Status;
 import dev.idempotent.testkit.KeyStoreContract;
 import dev.idempotent.testkit.Race;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -59,6 +62,22 @@ class JdbcKeyStoreTest {
             assertThatThrownBy(() -> new JdbcKeyStore(pool, settings("not_there", InitializeSchema.NEVER)))
                     .isInstanceOf(SetupException.class)
                     .hasMessageContainingAll("not_there", "dev/idempotent/jdbc/schema-", "initialize-schema=always");
+        }
+
+        @Test
+        void rowOfFormatOneOpens() {
+            RecordId id = newId();
+            HexFormat hex = HexFormat.of();
+            new TransactionTemplate(new JdbcTransactionManager(pool))
+                    .execute(transaction -> jdbc.update(
+                            "INSERT INTO idempotent_record (id, format, state, owner, fingerprint, lease_end, expiry, result) VALUES (?, 1, 'D', ?, ?, 1, 4102444800000, ?)",
+                            id.text(),
+                            hex.parseHex("00000000000000010000000000000002"),
+                            hex.parseHex("00000000000000030000000000000004"),
+                            hex.parseHex("5637")));
+            assertThat(get(store().claim(attempt(id, LONG, LONG))))
+                    .usingRecursiveComparison()
+                    .isEqualTo(new Status.Done(new Fingerprint(3, 4), new byte[] {'V', '7'}));
         }
 
         @Test

@@ -5,12 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import dev.idempotent.servers.FaultyProxy;
 import dev.idempotent.store.Attempt;
+import dev.idempotent.store.Fingerprint;
 import dev.idempotent.store.KeyStore;
 import dev.idempotent.store.RecordId;
 import dev.idempotent.store.Status;
 import dev.idempotent.testkit.KeyStoreContract;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.apache.curator.framework.CuratorFramework;
@@ -104,6 +106,27 @@ class ZooKeeperKeyStoreTest extends KeyStoreContract {
             assertThat(nodes.read(paused.id()).version()).isEqualTo(seen.version());
             assertThat(nodes.swap(paused.id(), seen, null)).isFalse();
         }
+    }
+
+    @Test
+    void nodeOfFormatOneOpens() throws Exception {
+        RecordId id = new RecordId("ab" + "c".repeat(30));
+        String path = "/idempotent/ab/" + id.text();
+        try (CuratorFramework client = client(server.getConnectString())) {
+            client.create()
+                    .creatingParentsIfNeeded()
+                    .forPath(
+                            path,
+                            HexFormat.of()
+                                    .parseHex("0144" + "00000000000000010000000000000002"
+                                            + "00000000000000030000000000000004" + "0000000000000001"
+                                            + "000003bb2cc3d800" + "5637"));
+            client.create().forPath(path + "/00000000-0000-0001-0000-000000000002");
+        }
+        assertThat(get(store().claim(attempt(id, LONG, LONG))))
+                .usingRecursiveComparison()
+                .isEqualTo(new Status.Done(new Fingerprint(3, 4), new byte[] {'V', '7'}));
+        assertThat(get(store().remove(id))).isTrue();
     }
 
     @Test
