@@ -36,6 +36,8 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ReflectionUtils;
 
@@ -141,15 +143,33 @@ class SameTransactionTest {
         }
 
         @ParameterizedTest
-        @ValueSource(strings = {"final answer", "doubt", "doubt in the caller's transaction", "doubt with a token"})
+        @ValueSource(
+                strings = {
+                    "final answer",
+                    "doubt",
+                    "doubt in the caller's transaction",
+                    "doubt with a token",
+                    "doubt and a vetoed commit"
+                })
         void duplicateCannotSlipInAtTheRollbackOfAnEndingThatOutlivesIt(String ending) {
             for (int round = 0; round < 10; round++) {
                 newKey();
                 String token = context.getBean(IdempotentTokens.class).issue().token();
-                Callable<String> work = chargeAndThrow(
-                        ending.equals("final answer")
-                                ? new ArithmeticException()
-                                : new UncheckedIOException(new SocketTimeoutException("Read timed out")));
+                Callable<String> work = switch (ending) {
+                    case "final answer" -> chargeAndThrow(new ArithmeticException());
+                    case "doubt and a vetoed commit" ->
+                        () -> {
+                            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                                @Override
+                                public void beforeCommit(boolean readOnly) {
+                                    throw new IllegalStateException();
+                                }
+                            });
+                            return chargeAndThrow(new SocketTimeoutException("Read timed out"))
+                                    .call();
+                        };
+                    default -> chargeAndThrow(new UncheckedIOException(new SocketTimeoutException("Read timed out")));
+                };
                 Race.run(4, runner -> {
                     Payments instance = (runner == 0 ? small : context).getBean(Payments.class);
                     Callable<String> call =
@@ -292,6 +312,24 @@ class SameTransactionTest {
     class PostgresAndJdbcManager extends OnJdbc {
         PostgresAndJdbcManager() {
             super(Database.POSTGRESQL, false);
+        }
+
+        @Test
+        void failedStatementUnderASavepointLeavesTheTransactionAndTheFinalAnswer() {
+            transaction.executeWithoutResult(outer -> {
+                Object savepoint = outer.createSavepoint();
+                IdempotentCall call = IdempotentCall.of("declined", key).keepOn(ArithmeticException.class);
+                outcome(() -> template.execute(
+                        call,
+                        String.class,
+                        () -> chargeAndThrow(new ArithmeticException()).call()));
+                outcome(() -> jdbc.update("INSERT INTO charge VALUES (NULL, NULL)"));
+                outer.rollbackToSavepoint(savepoint);
+                charge();
+            });
+            assertThat(rows()).isOne();
+            assertThat(template.find("declined", null, key).orElseThrow().state())
+                    .hasToString("DONE");
         }
 
         @Test

@@ -38,6 +38,7 @@ final class TransactionScope implements TransactionSynchronization {
     private List<Connection> connections = List.of();
     private CompletableFuture<?> handovers = CompletableFuture.completedFuture(true);
     private boolean committing;
+    private boolean unopposed;
     private boolean closed;
 
     private TransactionScope() {}
@@ -64,6 +65,15 @@ final class TransactionScope implements TransactionSynchronization {
     }
 
     void hold(RecordId id, Held call) {
+        if (held.isEmpty()) {
+            // This scope hears of a commit first, when a later callback can still turn it into a rollback.
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void beforeCommit(boolean readOnly) {
+                    unopposed = true;
+                }
+            });
+        }
         held.put(id, call);
     }
 
@@ -119,7 +129,7 @@ final class TransactionScope implements TransactionSynchronization {
 
     @Override
     public void beforeCompletion() {
-        if (!committing) {
+        if (!unopposed) {
             beforeRollback();
         }
     }

@@ -33,6 +33,7 @@ final class Connections implements AutoCloseable {
     private final DataSource dataSource;
     private final int timeout;
     private final ExecutorService workers = Daemons.workers("idempotent-jdbc", 8);
+    private final ExecutorService waiters = Daemons.workers("idempotent-jdbc-handover", 64);
 
     Connections(DataSource dataSource, Duration timeout) {
         this.dataSource = dataSource instanceof TransactionAwareDataSourceProxy proxy
@@ -53,9 +54,8 @@ final class Connections implements AutoCloseable {
 
     /** Works in the caller's transaction. If that fails, the transaction cannot commit without its record. */
     <T> CompletableFuture<T> joined(Work<T> work) {
-        Connection connection = DataSourceUtils.getConnection(dataSource);
         try {
-            return completedFuture(withTimeout(connection, work));
+            return completedFuture(inCallers(work));
         } catch (SQLException | RuntimeException e) {
             TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                 @Override
@@ -69,6 +69,14 @@ final class Connections implements AutoCloseable {
                 }
             });
             return failedFuture(e);
+        }
+    }
+
+    /** Works in the caller's transaction, and leaves a failure to the caller. */
+    <T> T inCallers(Work<T> work) throws SQLException {
+        Connection connection = DataSourceUtils.getConnection(dataSource);
+        try {
+            return withTimeout(connection, work);
         } finally {
             DataSourceUtils.releaseConnection(connection, dataSource);
         }
@@ -83,6 +91,11 @@ final class Connections implements AutoCloseable {
     /** Works outside any transaction, on another thread. */
     <T> CompletableFuture<T> inBackground(Work<T> work) {
         return alone(work, workers);
+    }
+
+    /** Works outside any transaction, on a thread that it may keep waiting without holding up renewals. */
+    <T> CompletableFuture<T> onOwnThread(Work<T> work) {
+        return alone(work, waiters);
     }
 
     private <T> CompletableFuture<T> alone(Work<T> work, Executor executor) {
@@ -153,6 +166,7 @@ final class Connections implements AutoCloseable {
     @Override
     public void close() {
         workers.shutdown();
+        waiters.shutdown();
     }
 
     /** Something to do with a connection. */

@@ -20,12 +20,13 @@ record Handover(Connections connections, Statements sql, Duration patience) {
     /** Starts a claim that waits for this thread's transaction, and returns once it is waiting. */
     CompletableFuture<Status> queue(Attempt attempt, Work<Status> claim) {
         CompletableFuture<Long> session = new CompletableFuture<>();
-        CompletableFuture<Status> answer = connections.inBackground(connection -> {
+        CompletableFuture<Status> answer = connections.onOwnThread(connection -> {
             connection.setAutoCommit(false);
             try {
                 long id = sql.query(connection, "session", Row.running(attempt), (row, number) -> row.getLong(1))
                         .get(0);
-                if (!session.complete(id)) {
+                session.complete(id);
+                if (session.isCancelled()) {
                     return Status.BUSY;
                 }
                 awaitRecord(connection, attempt);
@@ -43,7 +44,10 @@ record Handover(Connections connections, Statements sql, Duration patience) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(1));
         }
         // If the pool has had no connection to spare, the rollback cannot wait for one.
-        return session.cancel(false) ? CompletableFuture.completedFuture(Status.BUSY) : answer;
+        if (session.cancel(false)) {
+            answer.complete(Status.BUSY);
+        }
+        return answer;
     }
 
     private void awaitRecord(Connection connection, Attempt attempt) throws SQLException {
@@ -58,10 +62,12 @@ record Handover(Connections connections, Statements sql, Duration patience) {
 
     /** A transaction that cannot be asked has lost its locks, so there is nothing left to wait for. */
     private boolean isWaiting(long session) {
-        return connections
-                .joined(connection -> !sql.query(connection, "is-waiting", name -> session, (row, number) -> number)
-                        .isEmpty())
-                .exceptionally(ended -> true)
-                .join();
+        try {
+            return connections.inCallers(
+                    connection -> !sql.query(connection, "is-waiting", name -> session, (row, number) -> number)
+                            .isEmpty());
+        } catch (SQLException ended) {
+            return true;
+        }
     }
 }
