@@ -43,11 +43,15 @@ record ErrorPages(ObjectProvider<WebExceptionHandler> handlers) implements BeanP
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String beanName) {
-        if (ClassUtils.getAllInterfacesAsSet(bean).stream().map(Class::getName).noneMatch(ERROR_ATTRIBUTES::contains)) {
+        // A final class cannot be advised, and decides for itself what its page shows.
+        if (Modifier.isFinal(bean.getClass().getModifiers())
+                || ClassUtils.getAllInterfacesAsSet(bean).stream()
+                        .map(Class::getName)
+                        .noneMatch(ERROR_ATTRIBUTES::contains)) {
             return bean;
         }
         ProxyFactory proxy = new ProxyFactory(bean);
-        proxy.setProxyTargetClass(!Modifier.isFinal(bean.getClass().getModifiers()));
+        proxy.setProxyTargetClass(true);
         proxy.addAdvice((MethodInterceptor) ErrorPages::withRefusal);
         return proxy.getProxy(bean.getClass().getClassLoader());
     }

@@ -20,6 +20,7 @@ import org.springframework.web.reactive.result.method.annotation.RequestMappingH
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /** Sets up the exchange for annotated handlers, and sees it through to the response. Other handlers never come here. */
 final class GuardedHandlerAdapter implements HandlerAdapter, Ordered, AutoCloseable {
@@ -120,7 +121,7 @@ final class GuardedHandlerAdapter implements HandlerAdapter, Ordered, AutoClosea
             Disposable work = response.doOnCancel(() -> {
                         var unused = exchange.record(true);
                     })
-                    .subscribe(null, sink::error, sink::success, reactor.util.context.Context.of(sink.contextView()));
+                    .subscribe(null, sink::error, sink::success, Context.of(sink.contextView()));
             sink.onCancel(() -> {
                 if (exchange.isStreaming()) {
                     work.dispose();

@@ -23,12 +23,10 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.codec.AbstractDataBufferDecoder;
 import org.springframework.http.codec.DecoderHttpMessageReader;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.HandlerResultHandler;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerMapping;
-import org.springframework.web.reactive.result.view.ViewResolutionResultHandler;
 import org.springframework.web.server.WebExceptionHandler;
 import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Mono;
@@ -115,9 +113,8 @@ public class ReactiveConfiguration {
             DefaultTokens tokens,
             TokenResponses responses,
             Origins origins,
-            ObjectProvider<ViewResolutionResultHandler> views) {
-        return new ReactiveForms(
-                new ReactiveTokens(tokens), responses, origins, SingletonSupplier.of(() -> views.getObject()));
+            ObjectProvider<HandlerResultHandler> handlers) {
+        return new ReactiveForms(new ReactiveTokens(tokens), responses, origins, handlers);
     }
 
     @Bean

@@ -1,19 +1,25 @@
 package dev.idempotent.spring.web.reactive;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.idempotent.IdempotentForms;
 import dev.idempotent.IdempotentTokens.Token;
 import dev.idempotent.spring.key.Origin;
 import dev.idempotent.spring.key.Origins;
+import dev.idempotent.spring.key.Request;
 import dev.idempotent.spring.web.TokenResponses;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.HandlerResult;
 import org.springframework.web.reactive.HandlerResultHandler;
+import org.springframework.web.reactive.result.view.ViewResolutionResultHandler;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebSession;
 import reactor.core.publisher.Flux;
@@ -32,17 +38,16 @@ final class ReactiveForms implements IdempotentForms, HandlerResultHandler, Orde
     private final ReactiveTokens tokens;
     private final TokenResponses use;
     private final Origins origins;
-    private final Supplier<? extends HandlerResultHandler> views;
+    private final Supplier<ResultWriter> others;
 
     ReactiveForms(
-            ReactiveTokens tokens,
-            TokenResponses use,
-            Origins origins,
-            Supplier<? extends HandlerResultHandler> views) {
+            ReactiveTokens tokens, TokenResponses use, Origins origins, ObjectProvider<HandlerResultHandler> handlers) {
         this.tokens = tokens;
         this.use = use;
         this.origins = origins;
-        this.views = views;
+        this.others = SingletonSupplier.of(() -> new ResultWriter(handlers.orderedStream()
+                .filter(handler -> !(handler instanceof ReactiveForms))
+                .toList()));
     }
 
     @Override
@@ -57,19 +62,20 @@ final class ReactiveForms implements IdempotentForms, HandlerResultHandler, Orde
 
     @Override
     public boolean supports(HandlerResult result) {
-        return use.areNeeded() && views.get().supports(result);
+        return use.areNeeded() && others.get().handlerOf(result) instanceof ViewResolutionResultHandler;
     }
 
     @Override
     public Mono<Void> handleResult(ServerWebExchange exchange, HandlerResult result) {
         ServerHttpResponse response = exchange.getResponse();
         return ReactiveRequestView.of(exchange, false)
-                .map(origins::of)
-                .flatMap(origin -> origin.caller() != null
-                        ? Mono.just(new Page(response, origin, null))
-                        : exchange.getSession().map(session -> new Page(response, origin, session)))
-                .flatMap(page -> views.get()
-                        .handleResult(exchange.mutate().response(page).build(), result));
+                .flatMap(request -> exchange.getSession()
+                        // Only a page that asks for a token has any need of a session.
+                        .onErrorComplete()
+                        .map(session -> new Page(response, request, session))
+                        .defaultIfEmpty(new Page(response, request, null)))
+                .flatMap(page ->
+                        others.get().write(exchange.mutate().response(page).build(), result));
     }
 
     @Override
@@ -80,23 +86,28 @@ final class ReactiveForms implements IdempotentForms, HandlerResultHandler, Orde
     /** A response whose template runs as its body is subscribed to. */
     private final class Page extends ServerHttpResponseDecorator {
 
-        private final Origin origin;
+        private final Request request;
         private final @Nullable WebSession session;
 
-        Page(ServerHttpResponse response, Origin origin, @Nullable WebSession session) {
+        Page(ServerHttpResponse response, Request request, @Nullable WebSession session) {
             super(response);
-            this.origin = origin;
+            this.request = request;
             this.session = session;
         }
 
         String token() {
+            Origin origin = origins.of(request);
             Token token = tokens.draw(origin);
-            if (session != null) {
-                session.start();
-            }
-            beforeCommit(() -> tokens.save("", token, origin, session == null ? null : session.getId())
-                    .then());
+            String holder = origin.caller() == null ? startSession() : null;
+            beforeCommit(() -> tokens.save("", token, origin, holder).then());
             return token.token();
+        }
+
+        private String startSession() {
+            WebSession browser = requireNonNull(
+                    session, "A form's token needs a caller or a session, and the session store has failed");
+            browser.start();
+            return browser.getId();
         }
 
         @Override

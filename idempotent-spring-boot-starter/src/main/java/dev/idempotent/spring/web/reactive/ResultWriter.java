@@ -1,6 +1,7 @@
 package dev.idempotent.spring.web.reactive;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.web.reactive.HandlerResult;
 import org.springframework.web.reactive.HandlerResultHandler;
 import org.springframework.web.server.ServerWebExchange;
@@ -10,11 +11,18 @@ import reactor.core.publisher.Mono;
 record ResultWriter(List<HandlerResultHandler> handlers) {
 
     Mono<Void> write(ServerWebExchange exchange, HandlerResult result) {
+        HandlerResultHandler handler = handlerOf(result);
+        return handler == null
+                ? Mono.error(new IllegalStateException("Nothing can write a " + result.getReturnType()))
+                : Mono.defer(() -> handler.handleResult(exchange, result));
+    }
+
+    @Nullable HandlerResultHandler handlerOf(HandlerResult result) {
         for (HandlerResultHandler handler : handlers) {
             if (handler.supports(result)) {
-                return Mono.defer(() -> handler.handleResult(exchange, result));
+                return handler;
             }
         }
-        return Mono.error(new IllegalStateException("Nothing can write a " + result.getReturnType()));
+        return null;
     }
 }
