@@ -15,6 +15,9 @@ import org.HdrHistogram.Histogram;
 /** Threads that each make one call after another. */
 record Load(int threads, ThreadFactory factory) {
 
+    static final Load ONE = of(1);
+    static final Load MANY = of(64);
+
     private static final int REPLAYED_KEYS = 1000;
     private static final AtomicLong RUNS = new AtomicLong();
 

@@ -32,6 +32,7 @@ final class Server implements AutoCloseable {
     Server(RedisServer redis, String without, String... arguments) throws IOException {
         List<String> options =
                 new ArrayList<>(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        options.addAll(List.of("-Xms1g", "-Xmx1g"));
         List<String> command = new ArrayList<>(LocalProcess.java(
                 options,
                 App.class,
@@ -57,11 +58,11 @@ final class Server implements AutoCloseable {
         return port;
     }
 
-    /** Sends each path requests one at a time. Under 64 connections, the JIT compiler would get no CPU for minutes. */
+    /** Sends each path requests until their code is compiled. */
     void warmUp(String... paths) throws Exception {
-        for (int round = 0; round < 6; round++) {
+        for (int round = 0; round < 5; round++) {
             for (String path : paths) {
-                first(path, 1, Order.SMALL).run(Duration.ofSeconds(2));
+                first(path, 16, Order.SMALL).run(Duration.ofSeconds(2));
             }
         }
     }
