@@ -3,6 +3,7 @@ package dev.idempotent.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import org.h2.api.Trigger;
 import dev.idempotent.servers.LocalProcess;
 import dev.idempotent.spring.guard.Engines;
 import java.io.File;
@@ -192,7 +193,7 @@ class BrowserTest {
                 .queryForObject("SELECT COUNT(*) FROM purchase WHERE item = ?", Integer.class, item);
     }
 
-    public static final class Gate implements org.h2.api.Trigger {
+    public static final class Gate implements Trigger {
         static volatile Callable<Boolean> opens;
 
         @Override

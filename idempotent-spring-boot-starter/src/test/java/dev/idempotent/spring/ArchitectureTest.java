@@ -4,6 +4,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -38,10 +39,9 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage(store)
                 .should()
-                .dependOnClassesThat(
-                        com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage("dev.idempotent..")
-                                .and(com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages(
-                                        store, "dev.idempotent", "dev.idempotent.store")))
+                .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("dev.idempotent..")
+                        .and(JavaClass.Predicates.resideOutsideOfPackages(
+                                store, "dev.idempotent", "dev.idempotent.store")))
                 .check(LIBRARY);
     }
 

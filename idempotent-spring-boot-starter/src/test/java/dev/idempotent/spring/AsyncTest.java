@@ -11,6 +11,7 @@ import dev.idempotent.Idempotent;
 import dev.idempotent.IdempotentContext;
 import dev.idempotent.servers.Database;
 import dev.idempotent.spring.web.Problems;
+import io.r2dbc.spi.ConnectionFactories;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.r2dbc.connection.R2dbcTransactionManager;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -106,9 +108,8 @@ class AsyncTest {
 
     @Test
     void monoInAReactiveTransactionEndsWithIt() {
-        TransactionalOperator transaction =
-                TransactionalOperator.create(new org.springframework.r2dbc.connection.R2dbcTransactionManager(
-                        io.r2dbc.spi.ConnectionFactories.get("r2dbc:h2:mem:///reactive")));
+        TransactionalOperator transaction = TransactionalOperator.create(
+                new R2dbcTransactionManager(ConnectionFactories.get("r2dbc:h2:mem:///reactive")));
         Function<String, Mono<String>> call = result -> work.mono(key, () -> Mono.just(result));
         assertThat(outcome(() -> transaction
                         .transactional(call.apply("undone").then(Mono.error(new IllegalStateException())))

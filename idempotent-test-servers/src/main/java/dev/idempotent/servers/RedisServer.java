@@ -48,7 +48,7 @@ public final class RedisServer implements AutoCloseable {
     }
 
     /** Waits until a replica acknowledges this server's writes. */
-    public void awaitReplica() {
+    void awaitReplica() {
         process.awaitReady(() -> cli("INFO", "replication").contains("state=online"));
         // A replica is listed as online up to a second before it is sent any writes.
         process.awaitReady(() -> !run("PUBLISH in-step ?\nWAIT 1 100\n").endsWith("0"));

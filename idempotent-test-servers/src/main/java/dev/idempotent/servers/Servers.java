@@ -2,6 +2,7 @@ package dev.idempotent.servers;
 
 import static org.awaitility.Awaitility.await;
 
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.time.Duration;
 import java.util.HashMap;
@@ -35,7 +36,7 @@ public final class Servers {
     }
 
     /** Returns the JDBC URL of the shared MariaDB. */
-    public static String mariadb() {
+    static String mariadb() {
         Address address =
                 shared("mariadb:10.11", 3306, Map.of("MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1"), Servers::startMariaDb);
         return connectable("jdbc:mariadb://" + address + "/idempotent?user=root&createDatabaseIfNotExist=true");
@@ -168,7 +169,7 @@ public final class Servers {
                 .pollDelay(Duration.ZERO)
                 .ignoreExceptions()
                 .until(() -> {
-                    try (java.sql.Connection connection = DriverManager.getConnection(url)) {
+                    try (Connection connection = DriverManager.getConnection(url)) {
                         return connection.isValid(1);
                     }
                 });

@@ -2,6 +2,8 @@ package dev.idempotent.messaging;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import jakarta.jms.TextMessage;
+import jakarta.jms.JMSException;
 import com.rabbitmq.client.Channel;
 import dev.idempotent.Idempotent;
 import dev.idempotent.servers.LocalProcess;
@@ -108,7 +110,7 @@ public class Consumers {
 
         @Idempotent(key = "#message.text")
         @JmsListener(destination = "auto")
-        public void jms(jakarta.jms.TextMessage message) throws jakarta.jms.JMSException {
+        public void jms(TextMessage message) throws JMSException {
             handle(message.getText());
         }
     }

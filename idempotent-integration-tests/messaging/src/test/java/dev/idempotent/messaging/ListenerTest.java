@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.Admin;
 import dev.idempotent.Idempotent;
 import dev.idempotent.servers.FaultyProxy;
 import dev.idempotent.servers.LocalProcess;
@@ -186,14 +188,14 @@ class ListenerTest {
     }
 
     private long lag(String topic) throws Exception {
-        try (var admin = org.apache.kafka.clients.admin.Admin.create(
+        try (var admin = Admin.create(
                 Map.<String, Object>of("bootstrap.servers", kafka.getBrokersAsString()))) {
             TopicPartition partition = new TopicPartition(topic, 0);
             var committed = admin.listConsumerGroupOffsets(topic)
                     .partitionsToOffsetAndMetadata()
                     .get()
                     .get(partition);
-            return admin.listOffsets(Map.of(partition, org.apache.kafka.clients.admin.OffsetSpec.latest()))
+            return admin.listOffsets(Map.of(partition, OffsetSpec.latest()))
                             .partitionResult(partition)
                             .get()
                             .offset()

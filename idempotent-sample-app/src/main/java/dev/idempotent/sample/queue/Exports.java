@@ -1,5 +1,6 @@
 package dev.idempotent.sample.queue;
 
+import jakarta.validation.constraints.Pattern;
 import dev.idempotent.Idempotent;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotNull;
@@ -54,5 +55,5 @@ class Exports {
     }
 
     record Export(
-            @NotNull @jakarta.validation.constraints.Pattern(regexp = "[\\w-]{1,64}") String requestId) {}
+            @NotNull @Pattern(regexp = "[\\w-]{1,64}") String requestId) {}
 }

@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.reactivestreams.Publisher;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
@@ -189,7 +190,7 @@ public final class ReactiveGuard {
             Object publisher = body.proceed();
             return publisher == null
                     ? Flux.empty()
-                    : Flux.<Object>from((org.reactivestreams.Publisher<?>) publisher)
+                    : Flux.<Object>from((Publisher<?>) publisher)
                             .contextWrite(context -> context.put(IdempotentContext.class, running));
         } catch (Throwable failure) {
             return Flux.error(failure);

@@ -3,6 +3,7 @@ package dev.idempotent.spring.result;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,9 +31,7 @@ public sealed interface StoredResult {
 
     /** Returns what stands in for a result that nobody reads. A proxy accepts no null for a primitive. */
     static @Nullable Object placeholder(Class<?> type) {
-        return type.isPrimitive() && type != void.class
-                ? java.lang.reflect.Array.get(java.lang.reflect.Array.newInstance(type, 1), 0)
-                : null;
+        return type.isPrimitive() && type != void.class ? Array.get(Array.newInstance(type, 1), 0) : null;
     }
 
     /** There is none, or it is of a kind that this version does not know. */

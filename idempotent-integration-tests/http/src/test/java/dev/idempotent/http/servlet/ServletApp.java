@@ -13,6 +13,7 @@ import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetails;
 import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.crypto.password.PasswordEncoder;
@@ -43,8 +44,7 @@ public class ServletApp {
     UserDetailsService users() {
         Map<String, UserDetails> users =
                 Users.all().stream().collect(Collectors.toMap(UserDetails::getUsername, user -> user));
-        return name -> org.springframework.security.core.userdetails.User.withUserDetails(users.get(name))
-                .build();
+        return name -> User.withUserDetails(users.get(name)).build();
     }
 
     /** Hashing passwords properly would take most of the tests' time. */

@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.InputStreamSource;
+import org.springframework.security.web.csrf.CsrfToken;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.multipart.MultipartHttpServletRequest;
@@ -164,7 +165,7 @@ final class DigestingRequest extends HttpServletRequestWrapper {
                             && request.getParameter("_csrf") == null
                             && request.getRequestedSessionId() != null
                             && request.getAttribute("org.springframework.security.web.csrf.CsrfToken")
-                                    instanceof org.springframework.security.web.csrf.CsrfToken token
+                                    instanceof CsrfToken token
                     ? token.getParameterName()
                     : "_csrf";
         }
