@@ -38,7 +38,7 @@ final class Targets {
     Targets(Bench bench) {
         this.bench = bench;
         this.redis = bench.redis();
-        this.table = bench.table(4, 15);
+        this.table = bench.table(4, 21);
     }
 
     void beans() throws Exception {

@@ -56,11 +56,15 @@ public final class Engine implements AutoCloseable {
     }
 
     /** Tries the call once. The stage never fails: a store's failure is a decision too. */
-    CompletableFuture<Decision> begin(Call call, boolean waiting, boolean mayJoin) {
+    CompletableFuture<Decision> begin(Call call, boolean waiting, boolean mayJoin, boolean blocking) {
         Attempt attempt = attempt(call, waiting, mayJoin);
-        return take(call, attempt)
-                .handle((status, failure) ->
-                        failure == null ? decide(call, attempt, status) : unavailable(call, attempt, failure));
+        CompletableFuture<Status> taken = take(call, attempt);
+        if (blocking) {
+            // An answer that comes meanwhile is decided on this thread, and not on the one that serves every caller.
+            store.lingerFor(taken);
+        }
+        return taken.handle((status, failure) ->
+                failure == null ? decide(call, attempt, status) : unavailable(call, attempt, failure));
     }
 
     /** Returns the means to try a call again and again, for as long as its policy waits. */

@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One call's tries. The adapter alternates {@link #begin} and, while the answer is busy, {@link #next}, so that each
+ * One call's tries. The adapter alternates a try and, while the answer is busy, {@link #next}, so that each
  * try runs on the thread and in the transaction of its choice.
  */
 public final class Waiter implements AutoCloseable {
@@ -25,17 +25,26 @@ public final class Waiter implements AutoCloseable {
         this.call = call;
     }
 
+    /** Tries the call, outside any transaction. */
+    public CompletableFuture<Decision> begin() {
+        return begin(false, false);
+    }
+
     /**
-     * Tries the call.
+     * Tries the call, and blocks for the decision.
      *
      * @param mayJoin whether the method's writes belong to this thread's transaction
      */
-    public CompletableFuture<Decision> begin(boolean mayJoin) {
+    public Decision decide(boolean mayJoin) {
+        return begin(mayJoin, true).join();
+    }
+
+    private CompletableFuture<Decision> begin(boolean mayJoin, boolean blocking) {
         if (inLine) {
             // Armed before the store is asked, so that an ending in between is not missed.
             signal = new CompletableFuture<>();
         }
-        return engine.begin(call, inLine, mayJoin);
+        return engine.begin(call, inLine, mayJoin, blocking);
     }
 
     /** Completes with true when it is worth trying again, and with false when the call may wait no longer. */

@@ -132,7 +132,7 @@ class EngineModelTest {
                     policy.mode() == Mode.REPLAY ? new Fingerprint(1, otherPayload ? 2 : 1) : Fingerprint.NONE;
             Call call = new Call("model", policy, key.id, payload);
             int instance = random.nextInt(engines.length);
-            Decision decision = engines[instance].waiter(call).begin(false).join();
+            Decision decision = engines[instance].waiter(call).decide(false);
             if (decision instanceof Decision.Run run) {
                 started(key, run.execution());
                 running.add(new Running(key, call, instance, run.execution()));

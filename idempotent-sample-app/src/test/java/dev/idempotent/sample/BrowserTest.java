@@ -3,7 +3,6 @@ package dev.idempotent.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import org.h2.api.Trigger;
 import dev.idempotent.servers.LocalProcess;
 import dev.idempotent.spring.guard.Engines;
 import java.io.File;
@@ -15,6 +14,7 @@ import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import javax.sql.DataSource;
+import org.h2.api.Trigger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;

@@ -2,11 +2,11 @@ package dev.idempotent.messaging;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import jakarta.jms.TextMessage;
-import jakarta.jms.JMSException;
 import com.rabbitmq.client.Channel;
 import dev.idempotent.Idempotent;
 import dev.idempotent.servers.LocalProcess;
+import jakarta.jms.JMSException;
+import jakarta.jms.TextMessage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.admin.Admin;
 import dev.idempotent.Idempotent;
 import dev.idempotent.servers.FaultyProxy;
 import dev.idempotent.servers.LocalProcess;
@@ -19,6 +17,8 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
 import org.apache.activemq.artemis.core.server.embedded.EmbeddedActiveMQ;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -188,8 +188,7 @@ class ListenerTest {
     }
 
     private long lag(String topic) throws Exception {
-        try (var admin = Admin.create(
-                Map.<String, Object>of("bootstrap.servers", kafka.getBrokersAsString()))) {
+        try (var admin = Admin.create(Map.<String, Object>of("bootstrap.servers", kafka.getBrokersAsString()))) {
             TopicPartition partition = new TopicPartition(topic, 0);
             var committed = admin.listConsumerGroupOffsets(topic)
                     .partitionsToOffsetAndMetadata()

@@ -1,9 +1,9 @@
 package dev.idempotent.sample.queue;
 
-import jakarta.validation.constraints.Pattern;
 import dev.idempotent.Idempotent;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotNull;
+import jakarta.validation.constraints.Pattern;
 import java.net.URI;
 import java.util.UUID;
 import org.springframework.http.ResponseEntity;
@@ -54,6 +54,5 @@ class Exports {
                 .update();
     }
 
-    record Export(
-            @NotNull @Pattern(regexp = "[\\w-]{1,64}") String requestId) {}
+    record Export(@NotNull @Pattern(regexp = "[\\w-]{1,64}") String requestId) {}
 }

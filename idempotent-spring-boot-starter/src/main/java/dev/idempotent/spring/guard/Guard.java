@@ -120,9 +120,7 @@ public final class Guard {
                                 : requireNonNull(held).fence());
             }
         }
-        return held != null
-                ? Engine.duplicate(call, held.status())
-                : guarded.engine().join(waiter.begin(scope != null));
+        return held != null ? Engine.duplicate(call, held.status()) : waiter.decide(scope != null);
     }
 
     private boolean awaitTurn() throws ExecutionException {

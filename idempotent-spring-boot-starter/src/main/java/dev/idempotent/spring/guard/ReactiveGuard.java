@@ -90,7 +90,7 @@ public final class ReactiveGuard {
 
     private CompletableFuture<Decision> tryUntilDecided(Waiter waiter, AtomicBoolean cancelled) {
         return completedFuture(false)
-                .thenComposeAsync(waiter::begin, storeThread)
+                .thenComposeAsync(unused -> waiter.begin(), storeThread)
                 .thenCompose(decision -> decision instanceof Decision.Refuse refuse && refuse.busy()
                         ? waiter.next()
                                 .thenCompose(again -> again && !cancelled.get()

@@ -409,6 +409,6 @@ class RedisFaultTest {
     }
 
     private static CompletableFuture<Decision> begin(Engine engine, Call call) {
-        return engine.waiter(call).begin(false);
+        return engine.waiter(call).begin();
     }
 }
